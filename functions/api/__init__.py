@@ -1,0 +1,1 @@
+"""The api function: HTTP routes and their credentials."""

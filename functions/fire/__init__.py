@@ -1,0 +1,1 @@
+"""The fire function: carry out runs and other due work."""

@@ -1,0 +1,44 @@
+"""Gathering many tasks' writes into few commits."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+
+class Batcher(Generic[In, Out]):
+    """Whatever is submitted while one batch is being written goes in the next. None waits idle."""
+
+    def __init__(self, write: Callable[[Sequence[In]], Sequence[Out]]) -> None:
+        self._write = write
+        self._waiting: list[tuple[In, asyncio.Future[Out]]] = []
+        self._writer: asyncio.Task[None] | None = None
+
+    def submit(self, value: In) -> asyncio.Future[Out]:
+        future: asyncio.Future[Out] = asyncio.get_running_loop().create_future()
+        self._waiting.append((value, future))
+        if not self._writer or self._writer.done():
+            self._writer = asyncio.create_task(self._drain())
+        return future
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            await self._flush(batch)
+
+    async def _flush(self, batch: list[tuple[In, asyncio.Future[Out]]]) -> None:
+        try:
+            results = await asyncio.to_thread(self._write, [value for value, _ in batch])
+        except Exception as error:
+            if len(batch) > 1:
+                # One bad value must not fail the others.
+                for entry in batch:
+                    await self._flush([entry])
+            elif not batch[0][1].done():
+                batch[0][1].set_exception(error)
+        else:
+            for (_, future), result in zip(batch, results, strict=True):
+                if not future.done():
+                    future.set_result(result)

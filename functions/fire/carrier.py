@@ -1,0 +1,127 @@
+"""One invocation's work: many runs at once, since each mostly waits."""
+
+import asyncio
+import inspect
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from functools import partial
+from importlib import import_module
+
+from functions.fire.batcher import Batcher
+from functions.fire.calling import call_agent
+from functions.fire.invocation import Invocation
+from shared.engine.broken import put_off_on_error
+from shared.engine.claims import claim_at
+from shared.engine.leases import Wake, start_if_unstarted, write_if_lease_held
+from shared.engine.outcomes import Outcome, StillWaiting
+from shared.engine.watch import instant_of
+from shared.outbound import Outbound
+from shared.rules.errors import Refusal
+from shared.rules.ids import guild_of
+from shared.rules.runs import LEASE
+from shared.runtime import FireEvent, Runtime
+from shared.store.records.routines import Routine
+from shared.store.records.runs import Run
+from shared.store.table import Due, Key
+from shared.telemetry import count, logger, measure
+
+RENEW_SECONDS = LEASE.total_seconds() / 3
+_TIME_TO_FINISH = timedelta(seconds=15)
+_WRITE_PAUSES = (0.5, 1, 2, 4)
+_THREADS = 16
+
+
+async def carry_out(rt: Runtime, work: FireEvent, deadline: datetime) -> None:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    async with Outbound(rt.settings.reach) as outbound, asyncio.TaskGroup() as tasks:
+        carrier = Carrier(rt, outbound, deadline, tasks)
+        if work.runs:
+            tasks.create_task(carrier.start_claimed(work.runs))
+        if slots := [due for due in work.due if due.key.kind == Routine.kind]:
+            tasks.create_task(carrier.claim(slots))
+        for due in work.due:
+            if due.key.kind != Routine.kind:
+                tasks.create_task(carrier.perform_duty(due.key))
+
+
+class Carrier:
+    """No task here lets an error out, which would cancel the rest. What fails stays due."""
+
+    def __init__(
+        self, rt: Runtime, outbound: Outbound, deadline: datetime, tasks: asyncio.TaskGroup
+    ) -> None:
+        self._rt = rt
+        self._tasks = tasks
+        self._writes = Batcher(partial(write_if_lease_held, rt))
+        self._invocation = Invocation(rt, outbound, deadline - _TIME_TO_FINISH, self._write)
+
+    async def start_claimed(self, run_ids: Sequence[str]) -> None:
+        def start() -> list[Wake]:
+            keys = [Run.key_of(guild_of(run_id), run_id) for run_id in run_ids]
+            loaded = self._rt.store.load(keys)
+            return start_if_unstarted(self._rt, [run for k in keys if (run := loaded.at(Run, k))])
+
+        try:
+            self._carry_all(await asyncio.to_thread(start))
+        except Exception:
+            logger.exception("start_failed", run_ids=run_ids)
+
+    async def claim(self, slots: Sequence[Due]) -> None:
+        rounds = claim_at(self._rt, [due.key for due in slots], instant_of(max(slots)))
+
+        def start_next() -> list[Wake] | None:
+            runs = next(rounds, None)
+            return None if runs is None else start_if_unstarted(self._rt, runs)
+
+        try:
+            while (wakes := await asyncio.to_thread(start_next)) is not None:
+                self._carry_all(wakes)
+        except Exception:
+            logger.exception("claim_failed")
+
+    async def perform_duty(self, key: Key) -> None:
+        """A duty is `perform(rt, key)`, which may return a run to start, or a coroutine."""
+        try:
+            with put_off_on_error(self._rt, key):
+                perform = import_module(f"functions.fire.duties.{key.kind}").perform
+                if inspect.iscoroutinefunction(perform):
+                    await perform(self._invocation, key)
+                elif run := await asyncio.to_thread(perform, self._rt, key):
+                    self._carry_all(await asyncio.to_thread(start_if_unstarted, self._rt, [run]))
+        except Exception:
+            logger.exception("duty_failed", key=key)
+
+    def _carry_all(self, wakes: Sequence[Wake]) -> None:
+        for wake in wakes:
+            self._tasks.create_task(self._carry(wake))
+
+    async def _carry(self, wake: Wake) -> None:
+        call = asyncio.create_task(call_agent(self._invocation, wake))
+        try:
+            while not (await asyncio.wait([call], timeout=RENEW_SECONDS))[0]:
+                if not await self._write(wake, StillWaiting()):
+                    return
+            if await self._write(wake, call.result()):
+                _report(wake.run)
+        except Exception:
+            logger.exception("outcome_not_written", run_id=wake.run.id)
+        finally:
+            call.cancel()
+
+    async def _write(self, wake: Wake, outcome: Outcome) -> bool:
+        """An agent's answer cannot be asked for again, so a table that is down is waited for."""
+        for pause in _WRITE_PAUSES:
+            try:
+                return await self._writes.submit((wake, outcome))
+            except Refusal:
+                await asyncio.sleep(pause)
+        return await self._writes.submit((wake, outcome))
+
+
+def _report(run: Run) -> None:
+    logger.info("called", run_id=run.id, status=run.status, reason=run.reason)
+    if run.status.finished:
+        count(f"Runs{run.status.title()}")
+    if run.trigger.has_slot and run.started_at and run.attempt == 1:
+        measure("Lateness", (run.started_at - run.scheduled_for).total_seconds() * 1000)

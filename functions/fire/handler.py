@@ -1,0 +1,23 @@
+"""Invoked asynchronously by the other two functions, and by itself."""
+
+import asyncio
+from datetime import datetime
+
+from functions.fire.carrier import carry_out
+from shared import deployed
+from shared.engine.watch import Watch
+from shared.runtime import FireEvent, Runtime
+from shared.telemetry import publishing_metrics
+
+
+def handler(event: object, context: deployed.Context) -> None:
+    handle(deployed.runtime(), event, deployed.deadline(context))
+
+
+def handle(rt: Runtime, event: object, deadline: datetime) -> None:
+    work = FireEvent.model_validate(event)
+    with publishing_metrics():
+        if work.watch:
+            Watch(rt, deadline).stand(ticked=False)
+        else:
+            asyncio.run(carry_out(rt, work, deadline))

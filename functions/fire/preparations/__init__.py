@@ -1,0 +1,1 @@
+"""Each module's `prepare(invocation, wake)` runs before the agent is called."""

@@ -1,0 +1,1 @@
+"""The ticker function: find what is due, claim it, fan out."""

@@ -1,0 +1,18 @@
+"""Started by the EventBridge rule each minute. The event says nothing that is needed."""
+
+from datetime import datetime
+
+from shared import deployed
+from shared.engine.watch import Watch
+from shared.runtime import Runtime
+from shared.telemetry import count, publishing_metrics
+
+
+def handler(event: object, context: deployed.Context) -> None:
+    handle(deployed.runtime(), event, deployed.deadline(context))
+
+
+def handle(rt: Runtime, event: object, deadline: datetime) -> None:
+    with publishing_metrics():
+        count("Ticks")
+        Watch(rt, deadline).stand(ticked=True)

@@ -1,0 +1,1 @@
+"""The command line, and the host that runs the three functions on one machine."""

@@ -1,0 +1,1 @@
+"""How a slot becomes a run, and how a run ends."""

@@ -1,0 +1,68 @@
+"""Giving a run its agent, or its place in the queue for it."""
+
+from datetime import datetime, timedelta
+
+from shared.discovery import modules_in
+from shared.engine.closing import Result, close
+from shared.engine.scenes import Scene
+from shared.rules.runs import LEASE, Status, Trigger
+from shared.store.records.agents import Waiter, spent_on
+from shared.store.records.runs import Run, RunInput
+from shared.store.transaction import Transaction
+
+_LONGEST_QUEUE = timedelta(days=30)
+
+
+def admit(tx: Transaction, scene: Scene, run: Run, now: datetime, bar: Result | None = None) -> Run:
+    """Take the agent's lock, which must be free, for the run. Or end the run, if it is barred."""
+    if run.under_way:
+        return _lock_for(tx, scene, run, now)
+    bars = (gate.bar(scene, run, now) for gate in modules_in("shared.engine.gates"))
+    bar = bar or next(filter(None, bars), None)
+    if scene.routine:
+        routine = tx.latest(scene.routine)
+        run = run.but(
+            previous_run_at=routine.last_run_at, previous_success_at=routine.last_success_at
+        )
+        routine = routine.but(last_run_at=now, last_run_id=run.id)
+        if not bar:
+            spend = spent_on(scene.day_of(now), routine.spend, runs=1)
+            routine = routine.but(wakes=routine.wakes + 1, active_run_id=run.id, spend=spend)
+        tx.put(routine)
+    if bar:
+        return close(tx, scene, run, bar, now)
+    return _lock_for(tx, scene, run, now)
+
+
+def enqueue(
+    tx: Transaction, scene: Scene, run: Run, now: datetime, told: RunInput | None = None
+) -> Run:
+    """Queue a run behind whoever else waits. If nobody holds the agent, it starts at once."""
+    if told:
+        expires_at = now + scene.rt.settings.retention + _LONGEST_QUEUE
+        tx.overwrite(told.but(expires_at=expires_at))
+    if scene.routine and not run.under_way:
+        routine = tx.latest(scene.routine)
+        tx.put(routine.but(queued=routine.queued + 1))
+    yields = run.trigger is Trigger.EVENT and not run.under_way
+    waiter_id = Waiter.id_for(run.agent_id, now, run.id, yields=yields)
+    join_waiters(tx, scene, Waiter(guild_id=run.guild_id, id=waiter_id, run_id=run.id), now)
+    has_input = run.has_input or told is not None
+    return tx.put(run.but(status=Status.QUEUED, waiter_id=waiter_id, has_input=has_input, due=None))
+
+
+def join_waiters(tx: Transaction, scene: Scene, waiter: Waiter, now: datetime) -> None:
+    """The lock's version makes sure that whoever frees it sees this waiter."""
+    lock = tx.latest(scene.lock)
+    lock = lock.but(waiting=lock.waiting + 1)
+    if lock.holder is None and lock.until is None and not (scene.agent and scene.agent.pulls):
+        lock = lock.freed(now)
+    tx.put(lock)
+    tx.put(waiter)
+
+
+def _lock_for(tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
+    lock = tx.latest(scene.lock)
+    spend = spent_on(scene.day_of(now), lock.spend, runs=int(not run.under_way))
+    tx.put(lock.but(holder=run.id, until=None, spend=spend))
+    return tx.put(run.but(status=Status.STARTING, due=now + LEASE))

@@ -1,0 +1,1 @@
+"""Each module's `after_run(closing)` adds to the transaction that ends a run."""

@@ -1,0 +1,1 @@
+"""What a caller can do. Routes, pages and tools all call these."""

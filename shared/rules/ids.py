@@ -1,0 +1,56 @@
+"""Ids. Each holds its guild's, so any id leads to its item and shows whose it is."""
+
+import base64
+import hashlib
+import re
+import secrets
+from datetime import datetime
+
+_PART = 10
+_ID = re.compile(r"[a-z]{3}_([0-9a-v]{10})[0-9a-v]{0,20}")
+
+
+def new_guild_id() -> str:
+    return f"gld_{_random()}"
+
+
+def new_id(prefix: str, guild_id: str) -> str:
+    return f"{prefix}_{guild_id[4:]}{_random()}"
+
+
+def derived_id(prefix: str, guild_id: str, *parts: str) -> str:
+    """The same id for the same parts, so that making a thing twice makes it once."""
+    return f"{prefix}_{guild_id[4:]}{_hashed(parts)}"
+
+
+def timed_id(prefix: str, guild_id: str, at: datetime, *parts: str) -> str:
+    """An id that sorts by `at`. With `parts` it is derived from them, otherwise random."""
+    return first_id_at(prefix, guild_id, at) + (_hashed(parts) if parts else _random())
+
+
+def first_id_at(prefix: str, guild_id: str, at: datetime) -> str:
+    """Sorts before every timed id from `at` on, and after every earlier one."""
+    milliseconds = max(0, round(at.timestamp() * 1000))
+    return f"{prefix}_{guild_id[4:]}{_letters((milliseconds << 6).to_bytes(7))}"
+
+
+def slot_run_id(schedule_id: str, slot: datetime) -> str:
+    return timed_id("run", guild_of(schedule_id), slot, schedule_id)
+
+
+def guild_of(any_id: str) -> str:
+    """The guild that an id belongs to. For a malformed id, one that does not exist."""
+    match = _ID.fullmatch(any_id)
+    return f"gld_{match[1]}" if match else "gld_"
+
+
+def _letters(data: bytes) -> str:
+    return base64.b32hexencode(data)[:_PART].decode().lower()
+
+
+def _random() -> str:
+    return _letters(secrets.token_bytes(7))
+
+
+def _hashed(parts: tuple[str, ...]) -> str:
+    return _letters(hashlib.sha256("\0".join(parts).encode()).digest()[:7])

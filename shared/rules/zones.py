@@ -1,0 +1,63 @@
+"""Time zones, and the one place where wall time becomes an instant."""
+
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+from shared.rules.errors import Unparseable
+
+
+@cache
+def _names() -> dict[str, str]:
+    return {name.lower(): name for name in files("tzdata").joinpath("zones").read_text().split()}
+
+
+def zone_name(given: str, field: str = "timezone") -> str:
+    """The zone's proper name, from any letter case."""
+    if name := _names().get(given.strip().lower().replace(" ", "_")):
+        return name
+    raise Unparseable(
+        f"{field}: There is no zone called {given[:60]!r}. Use an IANA name, such as Europe/Paris.",
+        field=field,
+    )
+
+
+@cache
+def zone(name: str | None) -> ZoneInfo:
+    """Read from the tzdata package, since the host's own files may be out of date."""
+    proper = zone_name(name or "UTC")
+    with files("tzdata").joinpath("zoneinfo", *proper.split("/")).open("rb") as data:
+        return ZoneInfo.from_file(data, key=proper)
+
+
+def wall_time(instant: datetime, tz: ZoneInfo) -> datetime:
+    return instant.astimezone(tz).replace(tzinfo=None, fold=0)
+
+
+def real_instants(wall: datetime, tz: ZoneInfo) -> list[datetime]:
+    """When the clocks show `wall`: never if they skip it, twice if they repeat it."""
+    first, second = _readings(wall, tz)
+    if first == second:
+        return [first]
+    return [first, second] if first < second else []
+
+
+def fixed_instant(wall: datetime, tz: ZoneInfo) -> datetime:
+    """The first instant at which the clocks show `wall` or later."""
+    late, early = _readings(wall, tz)
+    while early < late - timedelta(seconds=1):
+        middle = early + timedelta(seconds=(late - early).total_seconds() // 2)
+        early, late = (middle, late) if wall_time(middle, tz) < wall else (early, middle)
+    return late
+
+
+def _readings(wall: datetime, tz: ZoneInfo) -> tuple[datetime, datetime]:
+    return (
+        wall.replace(tzinfo=tz, fold=0).astimezone(UTC),
+        wall.replace(tzinfo=tz, fold=1).astimezone(UTC),
+    )
+
+
+def iso(instant: datetime) -> str:
+    return instant.astimezone(UTC).isoformat().replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""Keys, records and transactions, over one small table interface."""

@@ -1,0 +1,1 @@
+"""Every kind of item in the table."""
