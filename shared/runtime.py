@@ -89,7 +89,8 @@ class Runtime:
                 tx = Transaction()
                 tx.put(shift.but(watch_until=moment + _WATCH_SPARE))
                 if self.store.commit_each([tx])[0]:
-                    return self.fire(FireEvent(watch=True))
+                    self.fire(FireEvent(watch=True))
+                    return
         except (Unavailable, TooMany):
             logger.exception("watch_not_started")
 

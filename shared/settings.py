@@ -27,5 +27,10 @@ class Settings(Model):
     def retention(self) -> timedelta:
         return timedelta(days=self.retention_days)
 
+    @property
+    def history(self) -> timedelta:
+        """How long eras and daily counts are kept. They are small, and outlast the runs."""
+        return max(self.retention, timedelta(days=400))
+
     def url(self, path: str) -> str:
         return self.public_url.rstrip("/") + path

@@ -23,7 +23,8 @@ def measure(name: str, milliseconds: float) -> None:
 @contextmanager
 def publishing_metrics() -> Iterator[None]:
     """Write what one invocation measured to its log, in CloudWatch's embedded format."""
-    _measured.set(measured := [])
+    measured: list[tuple[str, MetricUnit, float]] = []
+    _measured.set(measured)
     try:
         yield
     finally:

@@ -40,9 +40,9 @@ async def call_agent(invocation: Invocation, wake: Wake) -> Outcome:
 async def _prepare_and_call(invocation: Invocation, wake: Wake) -> Outcome:
     if not (agent := wake.scene.agent):
         return stopped(Reason.DELETED)
-    outcome: Outcome | None
     for step in modules_in("functions.fire.preparations"):
-        if outcome := await step.prepare(invocation, wake):
+        outcome: Outcome | None = await step.prepare(invocation, wake)
+        if outcome:
             return outcome
     runner = import_module(f"functions.fire.runners.{agent.runner.kind}")
     answer: Outcome = await runner.call(

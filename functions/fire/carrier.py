@@ -103,7 +103,7 @@ class Carrier:
                 if not await self._write(wake, StillWaiting()):
                     return
             if await self._write(wake, call.result()):
-                _report(wake.run)
+                _report(wake)
         except Exception:
             logger.exception("outcome_not_written", run_id=wake.run.id)
         finally:
@@ -119,9 +119,17 @@ class Carrier:
         return await self._writes.submit((wake, outcome))
 
 
-def _report(run: Run) -> None:
-    logger.info("called", run_id=run.id, status=run.status, reason=run.reason)
+def _report(wake: Wake) -> None:
+    run, agent = wake.run, wake.scene.agent
+    logger.info(
+        "called",
+        run_id=run.id,
+        agent=agent and agent.name,
+        status=run.status,
+        reason=run.reason,
+        late_ms=run.late_ms,
+    )
     if run.status.finished:
         count(f"Runs{run.status.title()}")
-    if run.trigger.has_slot and run.started_at and run.attempt == 1:
-        measure("Lateness", (run.started_at - run.scheduled_for).total_seconds() * 1000)
+    if run.late_ms is not None and run.attempt == 1:
+        measure("Lateness", run.late_ms)

@@ -1,7 +1,7 @@
 """Ending a run: its outcome, its agent's lock and every counter, in one transaction."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pydantic_core import to_json
 
@@ -18,7 +18,6 @@ MOST_OUTPUT_BYTES = 256 * 1024
 _INLINE_BYTES = 120
 _MOST_DETAIL = 500
 _RECENT = 12
-_LEAST_DAYS_KEPT = timedelta(days=400)
 
 
 @dataclass(frozen=True)
@@ -165,8 +164,8 @@ def _count_day(tx: Transaction, scene: Scene, run: Run, now: datetime) -> None:
         "input_tokens": usage.input_tokens or 0,
         "output_tokens": usage.output_tokens or 0,
     }
-    if run.trigger.has_slot and run.started_at and outcome != "not_run":
-        added["late_ms"] = round((run.started_at - run.scheduled_for).total_seconds() * 1000)
+    if run.late_ms and outcome != "not_run":
+        added["late_ms"] = run.late_ms
     totals = {name: round(getattr(day, name) + more, 8) for name, more in added.items()}
-    kept = max(scene.rt.settings.retention, _LEAST_DAYS_KEPT)
+    kept = scene.rt.settings.history
     tx.put(day.but(**totals, expires_at=day.expires_at or (now + kept).replace(microsecond=0)))

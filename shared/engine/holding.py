@@ -32,6 +32,8 @@ def release(tx: Transaction, scene: Scene, routine: Routine, now: datetime) -> N
             routine = routine.but(
                 ended=True, last_status=Status.SKIPPED, last_reason=Reason.GUILD_OFF
             )
+            if scene.definition.cadence.at:
+                routine = routine.but(expires_at=now + scene.rt.settings.retention)
     tx.put(routine)
 
 

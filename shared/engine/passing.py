@@ -29,7 +29,7 @@ def pass_lock_if_free(rt: Runtime, agent_id: str, *, worker_asks: bool = False) 
                 loaded.get(Lock, guild_id, agent_id),
                 loaded.get(Agent, guild_id, agent_id),
             )
-            if not lock or not _free(lock, now) or (lock.available and not lock.until):
+            if not lock or lock.busy(now) or (lock.available and not lock.until):
                 return None
             away = agent is not None and agent.pulls and not agent.deleted and not worker_asks
             waiters = (
@@ -45,10 +45,6 @@ def pass_lock_if_free(rt: Runtime, agent_id: str, *, worker_asks: bool = False) 
                 break
         if run or not waiters:
             return run
-
-
-def _free(lock: Lock, now: datetime) -> bool:
-    return lock.holder is None or (lock.until is not None and lock.until <= now)
 
 
 def _serve(rt: Runtime, tx: Transaction, lock: Lock, waiter: Waiter, now: datetime) -> Run | None:

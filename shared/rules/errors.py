@@ -47,8 +47,8 @@ class NotFound(Refusal):
 
     code = "not-found"
 
-    def __init__(self, noun: str) -> None:
-        super().__init__(f"There is no such {noun}. Check the id.")
+    def __init__(self, noun: str, cure: str = "Check the id.") -> None:
+        super().__init__(f"There is no such {noun}. {cure}")
 
 
 class Conflict(Refusal):

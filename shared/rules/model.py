@@ -32,12 +32,23 @@ class Model(BaseModel):
 
     def fields_of(self, model: type[BaseModel]) -> dict[str, Any]:
         """The values of the fields that this shares with `model`."""
-        return {name: value for name, value in self.__dict__.items() if name in model.model_fields}
+        names = model.model_fields
+        return {name: value for name, value in self.__dict__.items() if name in names}
+
+    @classmethod
+    def showing(cls, source: "Model", **more: Any) -> Self:
+        """One of these, from the fields that `source` shares with it and from `more`."""
+        return cls(**source.fields_of(cls) | more)
 
     def given(self, model: type[BaseModel] | None = None) -> dict[str, Any]:
         """The fields that the caller set, of those that `model` has."""
         values = self.fields_of(model or type(self))
         return {name: value for name, value in values.items() if name in self.model_fields_set}
+
+
+def omitted() -> Any:
+    """The default of a field that an edit may leave out, but may not set to null."""
+    return Field(default_factory=lambda: None)
 
 
 def check_json(value: object, path: str = "", depth: int = 0) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, JsonValue, StrictBool
 
 from shared.rules.model import Count, Dollars, Id, Model, Name, json_within, trimmed
+from shared.rules.zones import ZoneName
 
 DEFAULT_TIME_LIMIT = 1800
 MOST_ROUTINES_AN_AGENT = 50
@@ -24,7 +25,7 @@ class Budget(Model):
 
 
 class GuildOptions(Model):
-    timezone: str | None = None
+    timezone: ZoneName | None = None
     routines_enabled: StrictBool = True
     instruction_limit: Annotated[int, Field(strict=True, ge=1, le=8000)] = 2000
     budget: Budget | None = None
@@ -43,7 +44,7 @@ class RunOptions(Model):
 
 
 class AgentOptions(RunOptions):
-    timezone: str | None = None
+    timezone: ZoneName | None = None
     archived: StrictBool = False
     system_prompt: Annotated[str, trimmed(32_000)] | None = None
     memory_enabled: StrictBool = False

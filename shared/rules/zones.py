@@ -3,7 +3,10 @@
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib.resources import files
+from typing import Annotated
 from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator
 
 from shared.rules.errors import Unparseable
 
@@ -57,6 +60,16 @@ def _readings(wall: datetime, tz: ZoneInfo) -> tuple[datetime, datetime]:
         wall.replace(tzinfo=tz, fold=0).astimezone(UTC),
         wall.replace(tzinfo=tz, fold=1).astimezone(UTC),
     )
+
+
+def _proper_zone(given: str) -> str:
+    try:
+        return zone_name(given)
+    except Unparseable as refusal:
+        raise ValueError(refusal.detail.partition(": ")[2]) from None
+
+
+ZoneName = Annotated[str, AfterValidator(_proper_zone)]
 
 
 def iso(instant: datetime) -> str:

@@ -21,6 +21,8 @@ class Record(Model):
     kind: ClassVar[str]
     immutable: ClassVar[bool] = False
     """Whether its id fixes its content, so that a copy in memory stays true."""
+    goes_with_agent: ClassVar[bool] = False
+    """Whether it is deleted with the agent that its `agent_id`, or the start of its id, names."""
 
     guild_id: str
     id: str
@@ -58,8 +60,8 @@ class Record(Model):
         return self.expires_at is not None and self.expires_at <= now
 
     def to_item(self, version: str) -> Item:
-        due = self.due_at and milliseconds(self.due_at)
-        expires = self.expires_at and int(self.expires_at.timestamp()) + 1
+        due = milliseconds(due_at) if (due_at := self.due_at) else None
+        expires = int(self.expires_at.timestamp()) + 1 if self.expires_at else None
         body = self.model_dump_json(exclude_defaults=True)
         return Item(self.key, version, FORMAT, body, due, expires, self.lists)
 

@@ -50,6 +50,7 @@ class Lock(Record):
     """An agent's busy lock, under the agent's id."""
 
     kind: ClassVar = "lock"
+    goes_with_agent: ClassVar = True
 
     holder: str | None = None
     """A run, or a host's hold."""
@@ -63,6 +64,14 @@ class Lock(Record):
         return self.until
 
     @property
+    def punctual(self) -> bool:
+        return self.waiting > 0
+
+    def busy(self, now: datetime) -> bool:
+        """A host's hold that has lapsed holds nothing."""
+        return self.holder is not None and (self.until is None or now < self.until)
+
+    @property
     def available(self) -> bool:
         return self.holder is None and not self.waiting
 
@@ -74,6 +83,7 @@ class Waiter(Record):
     """A due routine or a queued run. Ids sort by agent, then in the order they are served."""
 
     kind: ClassVar = "waiter"
+    goes_with_agent: ClassVar = True
 
     schedule_id: str | None = None
     run_id: str | None = None

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from shared.store.record import Record
+from shared.store.records.changes import Actor
 
 
 class Chore(Record):
@@ -34,6 +35,8 @@ class AgentPurge(Backstop):
     """Delete what belongs to the agent with this id."""
 
     kind: ClassVar = "agent_purge"
+
+    by: Actor
 
 
 class GuildPurge(Chore):

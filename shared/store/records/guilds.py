@@ -14,6 +14,7 @@ class Guild(Record, GuildOptions):
     created_at: datetime
     enabled_at: datetime | None = None
     """When its routines were last switched back on."""
+    disabled_at: datetime | None = None
     halt: str | None = None
     """The batch that is pausing its routines. Until that is done, all of them are held."""
     deleted: bool = False
@@ -40,6 +41,7 @@ class Person(Record):
 
 class Token(Record):
     kind: ClassVar = "token"
+    goes_with_agent: ClassVar = True
 
     person_id: str
     role: Role

@@ -89,6 +89,13 @@ class Run(RunPart):
     cost_usd: float | None = None
 
     @property
+    def late_ms(self) -> int | None:
+        """How long after its slot it started."""
+        if not self.trigger.has_slot or not self.started_at:
+            return None
+        return round((self.started_at - self.scheduled_for).total_seconds() * 1000)
+
+    @property
     def due_at(self) -> datetime | None:
         return self.due
 

@@ -1,0 +1,46 @@
+"""The OpenAPI description, with our errors in place of Powertools' own."""
+
+import json
+from typing import Any
+
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
+
+_ERROR = {
+    "type": "object",
+    "required": ["detail", "code"],
+    "properties": {
+        "detail": {"type": "string", "description": "What is wrong, and what to do."},
+        "code": {"type": "string", "description": "Stable, for programs."},
+        "field": {"type": "string"},
+    },
+}
+_REFUSED = {
+    "description": "Refused",
+    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}},
+}
+_KEY = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string", "maxLength": 255}}
+
+
+def describe(app: APIGatewayHttpResolver) -> dict[str, Any]:
+    document: dict[str, Any] = json.loads(
+        app.get_openapi_json_schema(title="Routines", version="1")
+    )
+    schemas = document["components"]["schemas"]
+    for name in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(name, None)
+    schemas["Error"] = _ERROR
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"token": []}]
+    for methods in document["paths"].values():
+        for method, operation in methods.items():
+            _correct(method, operation)
+    return document
+
+
+def _correct(method: str, operation: dict[str, Any]) -> None:
+    responses = operation["responses"]
+    responses.pop("422", None)
+    responses["4XX"] = responses["5XX"] = _REFUSED
+    responses.get("204", {}).pop("content", None)
+    if method == "post":
+        operation.setdefault("parameters", []).append(_KEY)

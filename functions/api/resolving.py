@@ -1,0 +1,56 @@
+"""Powertools' resolver, made safe for a host that answers on several threads."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
+from aws_lambda_powertools.event_handler.exceptions import NotFoundError
+from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
+from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+from pydantic_core import to_json
+
+from functions.api.replies import Reply
+from shared.discovery import modules_in
+from shared.rules.errors import NotFound, from_validation
+
+
+class Resolvers:
+    """Serves the `router` of each module in a package. A resolver has one request at a time."""
+
+    def __init__(self, package: str, *, validate: bool) -> None:
+        self._package = package
+        self._validate = validate
+        self._idle: list[APIGatewayHttpResolver] = []
+
+    def resolve(self, event: dict[str, Any]) -> Reply:
+        try:
+            app = self._idle.pop()
+        except IndexError:
+            app = self.build()
+        # Powertools keeps the event on the class. One on the instance hides other threads'.
+        app.current_event = APIGatewayProxyEventV2(event)
+        try:
+            return app.resolve(event, cast("Any", None))
+        finally:
+            self._idle.append(app)
+
+    def build(self) -> APIGatewayHttpResolver:
+        app = APIGatewayHttpResolver(enable_validation=self._validate, serializer=_serialize)
+        for module in modules_in(self._package):
+            app.include_router(module.router)
+        handles = cast("Callable[[type], Callable[[object], object]]", app.exception_handler)
+        handles(RequestValidationError)(_refuse_invalid)
+        handles(NotFoundError)(_refuse_unknown)
+        return app
+
+
+def _serialize(value: object) -> str:
+    return to_json(value).decode()
+
+
+def _refuse_invalid(error: RequestValidationError) -> None:
+    raise from_validation(error.errors())
+
+
+def _refuse_unknown(error: NotFoundError) -> None:
+    raise NotFound("route", "Check the method and the path against /openapi.json.")

@@ -1,0 +1,28 @@
+"""The log, for a person at a terminal: a line for each wake-up, and whatever goes wrong."""
+
+import logging
+import os
+
+from shared.telemetry import logger
+
+
+def log_for_people() -> None:
+    os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
+    logger.registered_handler.addFilter(_worth_a_line)
+    logger.registered_handler.setFormatter(_Lines())
+
+
+def _worth_a_line(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.INFO or record.msg == "called"
+
+
+class _Lines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        clock = self.formatTime(record, "%H:%M:%S")
+        if record.msg != "called":
+            return f"{clock}  {super().format(record)}"
+        facts = vars(record)
+        agent = "".join(filter(str.isprintable, facts["agent"] or ""))
+        reason = f" ({facts['reason']})" if facts["reason"] else ""
+        late = f", {facts['late_ms']} ms after its time" if facts["late_ms"] is not None else ""
+        return f"{clock}  Wake-up for {agent}: {facts['status']}{reason}{late}  {facts['run_id']}"

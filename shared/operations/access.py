@@ -1,0 +1,124 @@
+"""Finding what a caller names, if they may have it.
+
+What is in another guild is not found. Only what they can see is ever forbidden.
+"""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from shared.operations.callers import Caller
+from shared.rules.errors import Forbidden, NotFound
+from shared.rules.ids import guild_of
+from shared.store.record import Record
+from shared.store.records.agents import Agent
+from shared.store.records.guilds import Guild
+from shared.store.records.routines import Definition, Entry, Routine
+from shared.store.records.runs import Run
+from shared.store.store import Store
+
+R = TypeVar("R", bound=Record)
+_AGENTS_OWN = "An agent's token is for its own tools, busy lock and runs. Use an operator's."
+
+
+def own_guild(caller: Caller, guild_id: str, noun: str = "guild") -> Guild:
+    """The guild, for any of its tokens. Most callers want `visible_guild`."""
+    mine = caller.guild_id in (None, guild_id)
+    guild = caller.rt.store.get(Guild, guild_id, guild_id) if mine else None
+    if not guild or guild.deleted:
+        raise NotFound(noun)
+    return guild
+
+
+def visible_guild(caller: Caller, guild_id: str, noun: str = "guild") -> Guild:
+    guild = own_guild(caller, guild_id, noun)
+    if caller.role == "agent":
+        raise Forbidden(_AGENTS_OWN)
+    return guild
+
+
+def operated_guild(caller: Caller, guild_id: str, noun: str = "guild") -> Guild:
+    """For a change that bears on the whole guild."""
+    guild = visible_guild(caller, guild_id, noun)
+    require_operator(caller)
+    if caller.agent_ids is not None:
+        raise Forbidden("You may change only some agents. Ask an operator of the whole guild.")
+    return guild
+
+
+def found(caller: Caller, kind: type[R], record_id: str, noun: str) -> tuple[Guild, R]:
+    """A record by its id, and its guild. Checks the guild, but not the caller's role."""
+    guild_id = guild_of(record_id)
+    if caller.guild_id not in (None, guild_id):
+        raise NotFound(noun)
+    store = caller.rt.store
+    loaded = store.load([Guild.key_of(guild_id, guild_id), kind.key_of(guild_id, record_id)])
+    guild, record = loaded.get(Guild, guild_id, guild_id), loaded.get(kind, guild_id, record_id)
+    gone = not record or getattr(record, "deleted", False) or record.expired(caller.rt.clock.now())
+    if not guild or guild.deleted or not record or gone:
+        raise NotFound(noun)
+    return guild, record
+
+
+def visible_agent(caller: Caller, agent_id: str) -> tuple[Guild, Agent]:
+    guild, agent = found(caller, Agent, agent_id, "agent")
+    _require_own(caller, agent.id)
+    return guild, agent
+
+
+def operated_agent(caller: Caller, agent_id: str) -> tuple[Guild, Agent]:
+    guild, agent = visible_agent(caller, agent_id)
+    require_operator(caller, agent.id)
+    return guild, agent
+
+
+def driven_agent(caller: Caller, agent_id: str) -> tuple[Guild, Agent]:
+    """For what the agent's own token may do, as well as its operators."""
+    return (visible_agent if caller.role == "agent" else operated_agent)(caller, agent_id)
+
+
+def routine_of(caller: Caller, agent: Agent, schedule_id: str) -> Entry:
+    routine = caller.rt.store.get(Routine, agent.guild_id, schedule_id)
+    if not routine or routine.agent_id != agent.id or routine.expired(caller.rt.clock.now()):
+        raise NotFound("schedule")
+    return entries_of(caller.rt.store, [routine])[0]
+
+
+def visible_run(caller: Caller, run_id: str) -> Run:
+    _, run = found(caller, Run, run_id, "run")
+    if caller.run_id != run.id:
+        _require_own(caller, run.agent_id)
+    return run
+
+
+def entries_of(store: Store, routines: Sequence[Routine]) -> list[Entry]:
+    loaded = store.load(Definition.key_of(each.guild_id, each.definition_id) for each in routines)
+    return [
+        Entry(routine, definition)
+        for routine in routines
+        if (definition := loaded.get(Definition, routine.guild_id, routine.definition_id))
+    ]
+
+
+def require_operator(caller: Caller, agent_id: str | None = None) -> None:
+    if caller.role == "agent":
+        raise Forbidden(_AGENTS_OWN)
+    if caller.role == "viewer":
+        raise Forbidden("A viewer cannot make changes. Ask an operator.")
+    if agent_id and not caller.may_change(agent_id):
+        raise Forbidden("This agent is not one that you may change. Ask one of its operators.")
+
+
+def require_admin(caller: Caller) -> None:
+    if caller.role != "admin":
+        raise Forbidden("Only an admin can do this. Use the deployment's admin token.")
+
+
+def local_zone(caller: Caller, agent: Agent | None, guild: Guild | None) -> str | None:
+    """The zone of words and local times that name none."""
+    zones = (level.timezone for level in (caller.person, agent, guild) if level)
+    return next(filter(None, zones), None)
+
+
+def _require_own(caller: Caller, agent_id: str) -> None:
+    if caller.role == "agent" and caller.agent_id != agent_id:
+        raise Forbidden(_AGENTS_OWN)

@@ -1,0 +1,75 @@
+"""A run as callers see it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from shared.engine.wakeup import message_for
+from shared.rules.model import Model
+from shared.rules.runs import Reason, Status, Trigger, Usage
+from shared.store.records.routines import Definition
+from shared.store.records.runs import Attempt, Run, RunInput, RunOutput
+from shared.store.store import Loaded, Store
+from shared.store.table import Key
+
+
+class RunView(Model):
+    id: str
+    guild_id: str
+    agent_id: str
+    schedule_id: str | None
+    chat_id: str | None
+    person_id: str | None
+    trigger: Trigger
+    status: Status
+    reason: Reason | None
+    detail: str | None
+    scheduled_for: datetime
+    missed: int
+    merged_until: datetime | None
+    started_at: datetime | None
+    finished_at: datetime | None
+    deadline: datetime | None
+    late_ms: int | None
+    attempt: int
+    attempts: tuple[Attempt, ...]
+    description: str | None
+    instruction: str | None
+    instruction_hash: str | None
+    message: str
+    model: str | None
+    time_limit: int
+    announce: bool
+    show_on_board: bool
+    output: str | None
+    output_truncated: bool
+    usage: Usage | None
+    cost_usd: float | None
+
+
+def run_views(store: Store, runs: Sequence[Run]) -> list[RunView]:
+    loaded = store.load(key for run in runs for key in _part_keys(run))
+    return [_view(loaded, run) for run in runs]
+
+
+def run_view(store: Store, run: Run) -> RunView:
+    return run_views(store, [run])[0]
+
+
+def _part_keys(run: Run) -> list[Key]:
+    keys = [Definition.key_of(run.guild_id, run.definition_id)] if run.definition_id else []
+    parts = [RunInput] * run.has_input, [RunOutput] * run.long_output
+    return keys + [kind.key_of(run.guild_id, run.id) for kind in (*parts[0], *parts[1])]
+
+
+def _view(loaded: Loaded, run: Run) -> RunView:
+    definition = loaded.get(Definition, run.guild_id, run.definition_id)
+    long = loaded.get(RunOutput, run.guild_id, run.id)
+    return RunView(
+        **run.fields_of(RunView) | {"output": long.text if long else run.output},
+        late_ms=run.late_ms,
+        description=definition.title if definition else None,
+        instruction=definition.instruction if definition else None,
+        instruction_hash=definition.instruction_hash if definition else None,
+        message=message_for(run, definition, loaded.get(RunInput, run.guild_id, run.id)),
+        output_truncated=bool(long and long.truncated),
+    )
