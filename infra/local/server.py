@@ -61,7 +61,8 @@ def _listen(options: Serving) -> socket.socket:
         return socket.create_server((options.host, options.port), family=family, backlog=1024)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        detail = f"Cannot listen on {options.host}:{options.port}: {cause}. Give another --port or --host."
+        where = f"{options.host}:{options.port}"
+        detail = f"Cannot listen on {where}: {cause}. Give another --port or --host."
         raise Unavailable(detail) from None
 
 

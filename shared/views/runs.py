@@ -57,8 +57,11 @@ def run_view(store: Store, run: Run) -> RunView:
 
 def _part_keys(run: Run) -> list[Key]:
     keys = [Definition.key_of(run.guild_id, run.definition_id)] if run.definition_id else []
-    parts = [RunInput] * run.has_input, [RunOutput] * run.long_output
-    return keys + [kind.key_of(run.guild_id, run.id) for kind in (*parts[0], *parts[1])]
+    if run.has_input:
+        keys.append(RunInput.key_of(run.guild_id, run.id))
+    if run.long_output:
+        keys.append(RunOutput.key_of(run.guild_id, run.id))
+    return keys
 
 
 def _view(loaded: Loaded, run: Run) -> RunView:
