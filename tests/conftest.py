@@ -1,28 +1,18 @@
-import os
-
 import pytest
 from hypothesis import settings
 
-for name in [name for name in os.environ if name.startswith(("AWS_", "ROUTINES_"))]:
-    del os.environ[name]
-os.environ.update(
-    AWS_ACCESS_KEY_ID="testing",
-    AWS_SECRET_ACCESS_KEY="testing",
-    AWS_DEFAULT_REGION="us-east-1",
-    AWS_CONFIG_FILE=os.devnull,
-    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-    AWS_EC2_METADATA_DISABLED="true",
-    SAM_CLI_TELEMETRY="0",
-)
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.support")
 
 from shared.store.sqlite import SqliteTable  # noqa: E402
 from tests.support.endpoint import Endpoint  # noqa: E402
+from tests.support.environment import isolate  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 from tests.support.tables import moto_table  # noqa: E402
 from tests.support.world import World  # noqa: E402
+
+isolate()
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture

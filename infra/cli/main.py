@@ -1,10 +1,11 @@
-"""The `routines` command. Each command imports what it needs when it runs, so `--help` is quick."""
+"""The `routines` command."""
 
 import sys
 
 import typer
 
-from infra.cli import serve
+from shared.discovery import modules_in
+from shared.rules.errors import Refusal
 
 app = typer.Typer(
     help="Wake AI agents on a schedule.",
@@ -13,17 +14,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(serve.serve)
-
-
-@app.callback()
-def _routines() -> None:
-    pass
+for module in modules_in("infra.cli.commands"):
+    app.add_typer(module.app)
 
 
 def main() -> None:
-    from shared.rules.errors import Refusal
-
     try:
         app()
     except Refusal as refusal:

@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 from infra.local.folder import DEFAULT_PORT, Folder, default_folder
 
+app = Typer()
 
+
+@app.command()
 def serve(
     port: Annotated[int, Option(min=0, max=65_535, help="0 takes any free port.")] = DEFAULT_PORT,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",

@@ -1,0 +1,1 @@
+"""Benchmarks. Each module here has a `run()`, and `python -m bench [NAME…]` runs them."""
