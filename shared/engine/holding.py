@@ -44,7 +44,8 @@ def release_guild(rt: Runtime, marker: Release) -> None:
         routines = [
             routine
             for routine in rt.store.query(Routine, marker.guild_id)
-            if not routine.paused and routine.plan.next_run_at and routine.plan.next_run_at <= now
+            # A ticker whose clock is ahead of ours may have held one that is not yet due here.
+            if not routine.paused and (routine.held or _overdue(routine, now))
         ]
         loaded = rt.store.load(key for routine in routines for key in keys_for(routine))
         transactions = []
@@ -63,3 +64,7 @@ def release_guild(rt: Runtime, marker: Release) -> None:
 def _missed(scene: Scene, routine: Routine) -> bool:
     slot = routine.plan.next_run_at
     return slot is not None and scene.before_switch_on(slot)
+
+
+def _overdue(routine: Routine, now: datetime) -> bool:
+    return routine.plan.next_run_at is not None and routine.plan.next_run_at <= now

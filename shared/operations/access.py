@@ -61,6 +61,8 @@ def found(caller: Caller, kind: type[R], record_id: str, noun: str) -> tuple[Gui
 
 def visible_agent(caller: Caller, agent_id: str) -> tuple[Guild, Agent]:
     guild, agent = found(caller, Agent, agent_id, "agent")
+    if agent.job:
+        raise NotFound("agent")
     _require_own(caller, agent.id)
     return guild, agent
 
@@ -81,6 +83,29 @@ def routine_of(caller: Caller, agent: Agent, schedule_id: str) -> Entry:
     if not routine or routine.agent_id != agent.id or routine.expired(caller.rt.clock.now()):
         raise NotFound("schedule")
     return entries_of(caller.rt.store, [routine])[0]
+
+
+def visible_routine(
+    caller: Caller, schedule_id: str, agent_id: str | None = None, noun: str = "schedule"
+) -> tuple[Guild, Agent, Entry]:
+    """A routine of any source, by its id. A job comes with the agent that stands behind it."""
+    if agent_id:
+        guild, owner = visible_agent(caller, agent_id)
+        return guild, owner, routine_of(caller, owner, schedule_id)
+    guild, routine = found(caller, Routine, schedule_id, noun)
+    agent = caller.rt.store.get(Agent, guild.id, routine.agent_id)
+    if not agent or agent.deleted:
+        raise NotFound(noun)
+    _require_own(caller, agent.id)
+    return guild, agent, entries_of(caller.rt.store, [routine])[0]
+
+
+def operated_routine(
+    caller: Caller, schedule_id: str, agent_id: str | None = None, noun: str = "schedule"
+) -> tuple[Guild, Agent, Entry]:
+    guild, agent, entry = visible_routine(caller, schedule_id, agent_id, noun)
+    require_operator(caller, agent.id)
+    return guild, agent, entry
 
 
 def visible_run(caller: Caller, run_id: str) -> Run:

@@ -1,0 +1,115 @@
+"""Which of the six controls a caller may use on a routine, and why not. Nothing here reads."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from shared.operations.access import require_operator
+from shared.operations.callers import Caller
+from shared.rules.errors import Conflict, Refusal
+from shared.store.records.agents import Agent
+from shared.store.records.routines import Entry
+from shared.views.controls import Control, Controls
+
+ControlName = Literal["run_now", "pause", "resume", "edit", "duplicate", "reassign"]
+
+
+def controls_for(caller: Caller, agent: Agent, entry: Entry) -> Controls:
+    warnings = {"pause": entry.definition.pause_warning}
+    return Controls(
+        **{
+            name: Control.unless(refusal_of(name, caller, agent, entry), warnings.get(name))
+            for name in _RULES
+        }
+    )
+
+
+def require(name: ControlName, caller: Caller, agent: Agent, entry: Entry) -> None:
+    if refusal := refusal_of(name, caller, agent, entry):
+        raise refusal
+
+
+def refusal_of(name: ControlName, caller: Caller, agent: Agent, entry: Entry) -> Refusal | None:
+    try:
+        require_operator(caller, agent.id)
+    except Refusal as refusal:
+        return refusal
+    if entry.routine.paused == "ended":
+        return Conflict("Its owner has ended this job. Register a new one.", code="ended")
+    return _RULES[name](agent, entry)
+
+
+def require_acknowledged(entry: Entry, acknowledged: bool) -> None:
+    """For a pause."""
+    if (warning := entry.definition.pause_warning) and not acknowledged:
+        raise Conflict(
+            f'Before you pause "{entry.definition.title}": {warning} '
+            "To go ahead, send acknowledge: true.",
+            code="acknowledgement-required",
+            schedule_id=entry.routine.id,
+            pause_warning=warning,
+        )
+
+
+def _run_now(agent: Agent, entry: Entry) -> Refusal | None:
+    routine = entry.routine
+    if agent.archived:
+        detail = "Its agent is archived. Restore the agent, or reassign the routine."
+        return Conflict(detail, code="agent-archived")
+    if routine.active_run_id or routine.approval_run_id or routine.queued:
+        state = (
+            "waiting for approval"
+            if routine.approval_run_id
+            else "running"
+            if routine.active_run_id
+            else "queued for its agent"
+        )
+        return Conflict(
+            f"It is already {state}. Let that run finish, or cancel it.",
+            code="already-running",
+            run_id=routine.approval_run_id or routine.active_run_id,
+        )
+    return None
+
+
+def _pause(agent: Agent, entry: Entry) -> Refusal | None:
+    routine = entry.routine
+    if routine.paused:
+        return Conflict("It is paused already.", code="already-paused")
+    if routine.ended and not (routine.defect or routine.active_run_id):
+        return Conflict("It has ended, so there is nothing to pause.", code="ended")
+    return None
+
+
+def _resume(agent: Agent, entry: Entry) -> Refusal | None:
+    return None if entry.routine.paused else Conflict("It is not paused.", code="not-paused")
+
+
+def _edit(agent: Agent, entry: Entry) -> Refusal | None:
+    return None
+
+
+def _authored(agent: Agent, entry: Entry) -> Refusal | None:
+    if owner := entry.definition.owner:
+        detail = f'This job belongs to "{owner.name}" and has no agent. Manage it there.'
+        return Conflict(detail, code="not-authored")
+    if entry.definition.source == "heartbeat":
+        detail = "A heartbeat belongs to its agent. Give the other agent one of its own."
+        return Conflict(detail, code="not-authored")
+    return None
+
+
+def _reassign(agent: Agent, entry: Entry) -> Refusal | None:
+    if agent.halt:
+        detail = "The breaker is still pausing its agent's routines. Try again in a minute."
+        return Conflict(detail, code="halted")
+    return _authored(agent, entry)
+
+
+_RULES: dict[ControlName, Callable[[Agent, Entry], Refusal | None]] = {
+    "run_now": _run_now,
+    "pause": _pause,
+    "resume": _resume,
+    "edit": _edit,
+    "duplicate": _authored,
+    "reassign": _reassign,
+}
