@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from shared.discovery import modules_in
 from shared.engine.scenes import Scene, day_id, new_day
 from shared.rules.model import storable
-from shared.rules.runs import Reason, Status, Usage
+from shared.rules.runs import Reason, Status, Trigger, Usage
 from shared.store.records.agents import Lock, Waiter, spent_on
 from shared.store.records.routines import OUTCOME_LETTERS, DayCount, Routine
 from shared.store.records.runs import Run, RunOutput
@@ -159,6 +159,8 @@ def _count_day(tx: Transaction, scene: Scene, run: Run, now: datetime) -> None:
     added = {
         outcome: 1,
         f"slots_{outcome}": int(run.trigger.has_slot),
+        f"events_{outcome}": int(run.trigger is Trigger.EVENT),
+        "metered": int(usage != Usage()),
         "priced": int(run.cost_usd is not None),
         "cost_usd": run.cost_usd or 0,
         "input_tokens": usage.input_tokens or 0,
@@ -166,6 +168,7 @@ def _count_day(tx: Transaction, scene: Scene, run: Run, now: datetime) -> None:
     }
     if run.late_ms and outcome != "not_run":
         added["late_ms"] = run.late_ms
+        day = day.but(worst_late_ms=max(day.worst_late_ms, run.late_ms))
     totals = {name: round(getattr(day, name) + more, 8) for name, more in added.items()}
     kept = scene.rt.settings.history
     tx.put(day.but(**totals, expires_at=day.expires_at or (now + kept).replace(microsecond=0)))

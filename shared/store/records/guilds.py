@@ -19,6 +19,8 @@ class Guild(Record, GuildOptions):
     """The batch that is pausing its routines. Until that is done, all of them are held."""
     deleted: bool = False
     sample: bool = False
+    former_zones: tuple[tuple[datetime, str | None], ...] = ()
+    """Until when it had each earlier zone, oldest first. A day is counted in the zone it had."""
     follows_runs: bool = False
     """Whether a trigger has ever listened for the outcome of a run."""
 

@@ -80,6 +80,10 @@ class Routine(Record):
     last_run_at: datetime | None = None
     last_run_id: str | None = None
     last_success_at: datetime | None = None
+    priced: int = 0
+    """How many of its runs reported a cost."""
+    mean_cost_usd: float = 0
+    """Of those, weighted to the latest."""
     last_status: Status | None = None
     last_reason: Reason | None = None
     recent: str = ""
@@ -150,10 +154,19 @@ class DayCount(Record):
     priced: int = 0
     """How many of the runs reported a cost."""
     cost_usd: float = 0
+    metered: int = 0
+    """How many of the runs reported their tokens."""
     input_tokens: int = 0
     output_tokens: int = 0
     late_ms: int = 0
     """Summed over the slots that ran."""
+    worst_late_ms: int = 0
+    events_succeeded: int = 0
+    """This and the next two count the runs that an event asked for."""
+    events_failed: int = 0
+    events_not_run: int = 0
+    unforeseen: tuple[str, ...] = ()
+    """The ends of the ids of its first runs that no timing names: a window's, or an event's."""
 
     @staticmethod
     def id_for(day: date, schedule_id: str | None, agent_id: str) -> str:
