@@ -10,6 +10,7 @@ WAKE_UP_FIELDS = (
     *("run_id", "guild_id", "agent_id", "schedule_id", "trigger", "scheduled_for", "attempt"),
     *("deadline", "message", "instruction", "previous_run_at", "previous_success_at", "reply_to"),
     *("callback", "model", "memory", "allowed_tools", "decision", "idempotency_key", "chat_id"),
+    *("chat", "on_behalf_of"),
 )
 
 

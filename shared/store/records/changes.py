@@ -16,6 +16,7 @@ class Actor(Model):
     name: str
     person_id: str | None = None
     agent_id: str | None = None
+    on_behalf_of: str | None = None
     run_id: str | None = None
     tool_call_id: str | None = None
     proposal_id: str | None = None

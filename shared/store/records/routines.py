@@ -36,6 +36,10 @@ class Definition(Record, RoutineOptions):
     pause_warning: str | None = None
     made_by: str | None = None
     """The person it runs for."""
+    made_through: str | None = None
+    """The agent whose tool call made it."""
+    on_behalf_of: str | None = None
+    """Who asked for it, as that agent's host names them."""
     allowed_tools: tuple[str, ...] | None = None
     approval_tools: tuple[str, ...] = ()
 
