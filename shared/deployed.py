@@ -1,9 +1,11 @@
 """The runtime inside Lambda."""
 
+import json
+import logging
 import os
-from collections.abc import Callable
+import threading
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Protocol
 
 import boto3
@@ -16,15 +18,18 @@ from shared.runtime import FireEvent, Runtime
 from shared.settings import Settings
 from shared.store.dynamo import THREADS, DynamoTable
 from shared.store.store import Store
+from shared.telemetry import without_messages
 from shared.vault import Vault
 
-_SECRET_MAX_AGE = 60
+_TOKEN_SECONDS = 60
+"""How long a rotated admin token may still be taken."""
 _CONFIG = Config(
     connect_timeout=2,
     read_timeout=5,
-    retries={"mode": "standard", "max_attempts": 4},
+    retries={"mode": "standard", "total_max_attempts": 4},
     max_pool_connections=THREADS,
 )
+_session_lock = threading.Lock()
 
 
 class Context(Protocol):
@@ -33,14 +38,22 @@ class Context(Protocol):
 
 @cache
 def runtime() -> Runtime:
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(without_messages)
     clock = Clock()
     return Runtime(
         store=Store(DynamoTable(client("dynamodb"), os.environ["ROUTINES_TABLE"]), clock.now),
         clock=clock,
         settings=Settings.from_environment(os.environ),
-        vault=Vault(_secret("ROUTINES_SEALING_KEY"), _secret("ROUTINES_TOKEN")),
+        vault=Vault(sealing_key, _admin_token),
         invoke_fire=_invoke_fire,
     )
+
+
+def prepare_if_in_lambda() -> None:
+    """Make the clients during init, when a function of any size has a whole CPU."""
+    if "AWS_LAMBDA_RUNTIME_API" in os.environ:
+        client("sqs" if runtime().settings.fire_queue else "lambda")
 
 
 def deadline(context: Context) -> datetime:
@@ -49,35 +62,52 @@ def deadline(context: Context) -> datetime:
 
 @cache
 def client(service: Any) -> Any:
-    # A session of its own, since threads may ask at once and boto3's default one is not safe.
-    return boto3.Session().client(service, config=_CONFIG)
+    # A session is not safe for threads, though its clients are.
+    with _session_lock:
+        return _session().client(service, config=_CONFIG)
+
+
+@cache
+def sealing_key() -> str:
+    return _secret(os.environ["ROUTINES_SEALING_KEY_SECRET"])
+
+
+def fire_payload(event: dict[str, Any]) -> object:
+    """What was sent to fire, directly or through the queue, which delivers one at a time."""
+    if "Records" not in event:
+        return event
+    [message] = event["Records"]
+    return json.loads(message["body"])
+
+
+@cache
+def _session() -> boto3.Session:
+    return boto3.Session()
 
 
 def _invoke_fire(event: FireEvent) -> None:
+    payload = event.model_dump_json(exclude_defaults=True)
     try:
-        client("lambda").invoke(
-            FunctionName=os.environ["ROUTINES_FIRE_FUNCTION"],
-            InvocationType="Event",
-            Payload=event.model_dump_json(exclude_defaults=True),
-        )
+        if queue := runtime().settings.fire_queue:
+            client("sqs").send_message(QueueUrl=queue, MessageBody=payload)
+        else:
+            name = os.environ["ROUTINES_FIRE_FUNCTION"]
+            client("lambda").invoke(FunctionName=name, InvocationType="Event", Payload=payload)
     except (BotoCoreError, ClientError) as error:
         raise Unavailable("The fire function could not be invoked.") from error
 
 
-def _secret(variable: str) -> Callable[[], str]:
-    """The variable itself, as under `sam local`, or the secret that `<variable>_SECRET` names."""
-
-    def read() -> str:
-        if value := os.environ.get(variable):
-            return value
-        return str(_secrets().get(os.environ[f"{variable}_SECRET"], max_age=_SECRET_MAX_AGE))
-
-    return read
+def _admin_token() -> str:
+    return _admin_token_in(int(runtime().clock.now().timestamp()) // _TOKEN_SECONDS)
 
 
-@cache
-def _secrets() -> Any:
-    # The ticker reads no secret, and should not pay for this import.
-    from aws_lambda_powertools.utilities.parameters import SecretsProvider
+@lru_cache(maxsize=1)
+def _admin_token_in(minute: int) -> str:
+    return _secret(os.environ["ROUTINES_TOKEN_SECRET"])
 
-    return SecretsProvider(boto3_client=client("secretsmanager"))
+
+def _secret(secret_id: str) -> str:
+    try:
+        return str(client("secretsmanager").get_secret_value(SecretId=secret_id)["SecretString"])
+    except (BotoCoreError, ClientError) as error:
+        raise Unavailable("Secrets Manager did not answer. Try again in a moment.") from error

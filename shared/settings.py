@@ -37,6 +37,10 @@ class Settings(Model):
     """ARNs of Lambda functions and AgentCore runtimes. The stack's parameter is AllowedTargets."""
     attention_topic: str | None = None
     """The SNS topic for the attention items of a guild that has no channel."""
+    fire_queue: str | None = None
+    """The SQS queue that work for fire goes through, on an account that cannot reserve."""
+    fire_cap: Annotated[int, Field(ge=0)] = 0
+    """How many invocations that queue runs at once."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str], **defaults: object) -> Self:

@@ -6,9 +6,9 @@ from typing import Any
 from functions.api.replies import Reply, refusal_reply
 from functions.api.requests import Request, serving
 from shared import deployed
-from shared.rules.errors import Refusal
+from shared.rules.errors import Refusal, Unavailable
 from shared.runtime import Runtime
-from shared.telemetry import count, logger, publishing_metrics
+from shared.telemetry import logger, publishing_metrics
 
 # By the first part of the path. Each module has `answer(request)`, and is imported when needed.
 _SITES = {
@@ -35,11 +35,13 @@ def _answer(request: Request) -> Reply:
     site = _SITES.get(request.path.lstrip("/").partition("/")[0], _OTHERWISE)
     try:
         reply: Reply = import_module(site).answer(request)
+    except Unavailable as refusal:
+        logger.exception("request_failed", method=request.method, site=site)
+        return refusal_reply(refusal)
     except Refusal as refusal:
         return refusal_reply(refusal)
     except Exception:
         logger.exception("request_failed", method=request.method, site=site)
-        count("InternalErrors")
         detail = "Routines failed to answer. Its log has the cause."
         return refusal_reply(Refusal(detail, code="internal-error"))
     return reply

@@ -7,6 +7,8 @@ from shared.engine.watch import Watch
 from shared.runtime import Runtime
 from shared.telemetry import count, publishing_metrics
 
+deployed.prepare_if_in_lambda()
+
 
 def handler(event: object, context: deployed.Context) -> None:
     handle(deployed.runtime(), event, deployed.deadline(context))

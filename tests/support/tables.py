@@ -1,51 +1,18 @@
-"""The table in moto, made from template.yaml."""
+"""The table in moto or in ministack, made from template.yaml."""
 
 import threading
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 from unittest.mock import patch
 
 import boto3
-import yaml
 
+from infra.aws import template
+from infra.aws.emulator import emulator
 from shared.store.dynamo import DynamoTable
-
-ROOT = Path(__file__).parents[2]
-_SHAPE = ("BillingMode", "AttributeDefinitions", "KeySchema")
-_INDEX_SHAPE = ("IndexName", "KeySchema", "Projection")
-
-
-class _TemplateLoader(yaml.SafeLoader):
-    """Reads `!Ref x` as `{"Ref": "x"}` and `!Sub x` as `{"Fn::Sub": "x"}`."""
-
-
-def _intrinsic(loader, name, node):
-    construct = {
-        yaml.ScalarNode: loader.construct_scalar,
-        yaml.SequenceNode: loader.construct_sequence,
-        yaml.MappingNode: loader.construct_mapping,
-    }[type(node)]
-    return {name if name in ("Ref", "Condition") else f"Fn::{name}": construct(node)}
-
-
-_TemplateLoader.add_multi_constructor("!", _intrinsic)
-
-
-@cache
-def template():
-    return yaml.load((ROOT / "template.yaml").read_text(), _TemplateLoader)
 
 
 def create_table(client, name="routines"):
-    table = template()["Resources"]["Table"]["Properties"]
-    client.create_table(
-        TableName=name,
-        GlobalSecondaryIndexes=[
-            {key: index[key] for key in _INDEX_SHAPE} for index in table["GlobalSecondaryIndexes"]
-        ],
-        **{key: table[key] for key in _SHAPE},
-    )
+    template.create_table(client, name)
     return DynamoTable(client, name)
 
 
@@ -66,3 +33,10 @@ def moto_table():
         patch.object(DynamoHandler, "call_action", one_at_a_time),
     ):
         yield create_table(boto3.client("dynamodb"))
+
+
+@contextmanager
+def ministack_table():
+    """Atomic, and as quick at any size. Needs `make tools`, so it is not for `make test`."""
+    with emulator() as aws:
+        yield create_table(aws.client("dynamodb"))

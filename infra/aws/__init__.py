@@ -1,0 +1,1 @@
+"""The stack on AWS: deploying it, and standing in for it."""
