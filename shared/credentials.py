@@ -2,14 +2,17 @@
 
 import base64
 import os
+from collections.abc import Iterable
 from datetime import datetime
 
 from standardwebhooks import Webhook
 
 from shared.rules.model import Model
-from shared.rules.runners import Runner
+from shared.rules.runners import MASK, Runner
 from shared.store.records.agents import Agent
 from shared.vault import Vault
+
+_SHORTEST_SECRET = 8
 
 
 class Credentials(Model):
@@ -31,6 +34,17 @@ class Credentials(Model):
         if self.previous_secret and self.previous_until and now < self.previous_until:
             return [self.signing_secret, self.previous_secret]
         return [self.signing_secret]
+
+    def hidden_in(self, text: str) -> str:
+        return hidden([self.signing_secret, *self.runner.credentials], text)
+
+
+def hidden(secrets: Iterable[str], text: str) -> str:
+    """Some servers repeat the request's headers, most of all in their errors."""
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, MASK)
+    return text
 
 
 def new_signing_secret() -> str:

@@ -2,7 +2,8 @@
 
 import errno
 import socket
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -11,6 +12,7 @@ from typing import Self
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
+from yarl import URL
 
 from shared.rules.addresses import Reach, check_url, may_connect
 from shared.rules.errors import Invalid
@@ -18,6 +20,7 @@ from shared.rules.runs import Reason
 
 MOST_REPLY_BYTES = 1024 * 1024
 _CONNECT_SECONDS = 10
+_PROBE_SECONDS = 60
 _REFUSED = "Its address is one that this deployment may not call."
 
 
@@ -76,41 +79,68 @@ class Outbound:
         await self._session.close()
 
     async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
-        try:
-            check_url(url, self._reach, "url")
-            call = self._session.post(url, data=body, headers=headers, allow_redirects=False)
-            async with call as response:
-                return Reply(response.status, response.headers, await _text(response))
-        except (Invalid, aiohttp.InvalidURL, UnicodeError):
-            raise CallFailed(Reason.ADDRESS_REFUSED, _REFUSED) from None
-        except aiohttp.ClientConnectorError as error:
-            if error.os_error.errno == errno.EPERM:
-                raise CallFailed(Reason.ADDRESS_REFUSED, _REFUSED) from None
-            detail = f"Could not connect to {error.host}:{error.port}: {_cause(error.os_error)}."
-            raise CallFailed(Reason.UNREACHABLE, detail) from None
-        except aiohttp.ConnectionTimeoutError:
-            detail = f"Could not connect within {_CONNECT_SECONDS} s."
-            raise CallFailed(Reason.UNREACHABLE, detail) from None
-        except (aiohttp.ClientError, OSError) as error:
-            detail = (
-                f"The connection broke ({type(error).__name__}), perhaps after the call arrived."
+        async with self.request("POST", url, body, headers) as response:
+            data = b"".join([chunk async for chunk in chunks_of(response)])
+            text = data.decode(
+                response.get_encoding() if response.charset else "utf-8-sig", "replace"
             )
-            raise CallFailed(Reason.OUTCOME_UNKNOWN, detail) from None
+            return Reply(response.status, response.headers, text)
+
+    @asynccontextmanager
+    async def request(
+        self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, exact: bool = False
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Read its body with `chunks_of`. An `exact` address keeps its escapes."""
+        with _as_call_failed():
+            check_url(url, self._reach, "url")
+            response = await self._session.request(
+                method,
+                URL(url, encoded=True) if exact else url,
+                data=body or None,
+                headers=headers,
+                allow_redirects=False,
+            )
+        async with response:
+            yield response
 
     def _checked_socket(self, address: aiohttp.AddrInfoType) -> socket.socket:
         family, kind, protocol, _, peer = address
         if not may_connect(str(peer[0]), self._reach):
             raise PermissionError(errno.EPERM, _REFUSED)
-        return socket.socket(family, kind, protocol)
+        connection = socket.socket(family, kind, protocol)
+        # AWS drops a connection that has been silent for 350 s, and an agent may think for longer.
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        if hasattr(socket, "TCP_KEEPIDLE"):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, _PROBE_SECONDS)
+        return connection
 
 
-async def _text(response: aiohttp.ClientResponse) -> str:
-    data = bytearray()
-    async for chunk in response.content.iter_any():
-        data += chunk
-        if len(data) > MOST_REPLY_BYTES:
-            raise CallFailed(Reason.BAD_REPLY, "The reply is over 1 MB. Answer with less.")
-    return data.decode(response.get_encoding() if response.charset else "utf-8-sig", "replace")
+async def chunks_of(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    size = 0
+    with _as_call_failed():
+        async for chunk in response.content.iter_any():
+            if (size := size + len(chunk)) > MOST_REPLY_BYTES:
+                raise CallFailed(Reason.BAD_REPLY, "The reply is over 1 MB. Answer with less.")
+            yield chunk
+
+
+@contextmanager
+def _as_call_failed() -> Iterator[None]:
+    try:
+        yield
+    except aiohttp.ClientConnectorError as error:
+        if error.os_error.errno == errno.EPERM:
+            raise CallFailed(Reason.ADDRESS_REFUSED, _REFUSED) from None
+        detail = f"Could not connect to {error.host}:{error.port}: {_cause(error.os_error)}."
+        raise CallFailed(Reason.UNREACHABLE, detail) from None
+    except aiohttp.ConnectionTimeoutError:
+        detail = f"Could not connect within {_CONNECT_SECONDS} s."
+        raise CallFailed(Reason.UNREACHABLE, detail) from None
+    except (Invalid, aiohttp.InvalidURL, UnicodeError):
+        raise CallFailed(Reason.ADDRESS_REFUSED, _REFUSED) from None
+    except (aiohttp.ClientError, OSError) as error:
+        detail = f"The connection broke ({type(error).__name__}), perhaps after the call arrived."
+        raise CallFailed(Reason.OUTCOME_UNKNOWN, detail) from None
 
 
 def _cause(error: OSError) -> str:

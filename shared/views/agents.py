@@ -33,3 +33,10 @@ class AgentName(Model):
 class HoldView(Model):
     id: str
     until: datetime
+
+
+class MemoryView(Model):
+    enabled: bool
+    text: str = ""
+    updated_at: datetime | None = None
+    run_id: str | None = None
