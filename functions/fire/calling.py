@@ -10,7 +10,7 @@ from shared.engine.closing import failed, stopped
 from shared.engine.leases import Wake
 from shared.engine.outcomes import Outcome
 from shared.rules.runs import LONGEST_WAIT, Reason
-from shared.telemetry import count, logger
+from shared.telemetry import logger
 
 _TOO_LONG = (
     "The agent held the connection for 14 minutes, the most there is. "
@@ -32,7 +32,6 @@ async def call_agent(invocation: Invocation, wake: Wake) -> Outcome:
             over = f"The agent did not finish within its time limit of {wake.run.time_limit} s."
             return failed(Reason.TIME_LIMIT, _TOO_LONG if until == hang_up_at else over)
         logger.exception("call_failed", run_id=wake.run.id)
-        count("InternalErrors")
         detail = "Routines failed while calling the agent. Its log has the cause, by this run's id."
         return failed(Reason.INTERNAL_ERROR, detail, our_fault=True)
 

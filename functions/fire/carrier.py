@@ -24,7 +24,7 @@ from shared.runtime import FireEvent, Runtime
 from shared.store.records.routines import Routine
 from shared.store.records.runs import Run
 from shared.store.table import Due, Key
-from shared.telemetry import count, logger, measure
+from shared.telemetry import logger, measure, publish_metrics
 
 RENEW_SECONDS = LEASE.total_seconds() / 3
 _TIME_TO_FINISH = timedelta(seconds=15)
@@ -88,18 +88,24 @@ class Carrier:
                 if inspect.iscoroutinefunction(perform):
                     await perform(self._invocation, key)
                 elif run := await asyncio.to_thread(perform, self._rt, key):
-                    self._carry_all(await asyncio.to_thread(start_if_unstarted, self._rt, [run]))
+                    wakes = await asyncio.to_thread(start_if_unstarted, self._rt, [run])
+                    self._carry_all(wakes, waited=key.kind != Run.kind)
         except Exception:
             logger.exception("duty_failed", key=key)
 
-    def _carry_all(self, wakes: Sequence[Wake]) -> None:
+    def _carry_all(self, wakes: Sequence[Wake], *, waited: bool = False) -> None:
         for wake in wakes:
+            run = wake.run
+            # Waiting for a busy agent is that agent's lateness, and must not page the operator.
+            if not waited and run.late_ms is not None and run.attempt == 1 and not run.under_way:
+                measure("Lateness", run.late_ms)
             self._tasks.create_task(self._carry(wake))
 
     async def _carry(self, wake: Wake) -> None:
         call = asyncio.create_task(call_agent(self._invocation, wake))
         try:
             while not (await asyncio.wait([call], timeout=RENEW_SECONDS))[0]:
+                publish_metrics()
                 if not await self._write(wake, StillWaiting()):
                     return
             if await self._write(wake, call.result()):
@@ -129,7 +135,3 @@ def _report(wake: Wake) -> None:
         reason=run.reason,
         late_ms=run.late_ms,
     )
-    if run.status.finished:
-        count(f"Runs{run.status.title()}")
-    if run.late_ms is not None and run.attempt == 1:
-        measure("Lateness", run.late_ms)

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import datetime
+from typing import Any
 
 from functions.fire.carrier import carry_out
 from shared import deployed
@@ -9,9 +10,13 @@ from shared.engine.watch import Watch
 from shared.runtime import FireEvent, Runtime
 from shared.telemetry import publishing_metrics
 
+deployed.prepare_if_in_lambda()
 
-def handler(event: object, context: deployed.Context) -> None:
-    handle(deployed.runtime(), event, deployed.deadline(context))
+
+def handler(event: dict[str, Any], context: deployed.Context) -> None:
+    # Before any run is started, so that a fault in Secrets Manager delays runs and fails none.
+    deployed.sealing_key()
+    handle(deployed.runtime(), deployed.fire_payload(event), deployed.deadline(context))
 
 
 def handle(rt: Runtime, event: object, deadline: datetime) -> None:

@@ -7,7 +7,8 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -39,11 +40,16 @@ class Serving:
 
 
 def serve(options: Serving) -> None:
-    folder = options.folder
+    with holding(options.folder), _listen(options) as listener:
+        asyncio.run(_serve(options, listener))
+
+
+@contextmanager
+def holding(folder: Folder) -> Iterator[None]:
     try:
         folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(folder.lock, timeout=0), _listen(options) as listener:
-            asyncio.run(_serve(options, listener))
+        with FileLock(folder.lock, timeout=0):
+            yield
     except Timeout:
         detail = (
             f"Another `routines serve` is using {folder.path}. Stop it, or give another --data."
@@ -73,7 +79,7 @@ async def _serve(options: Serving, listener: socket.socket) -> None:
     if options.public_url:
         check_url(options.public_url, "local", "--public-url")
         settings = settings.but(public_url=options.public_url)
-    vault = _vault(options.folder)
+    vault = vault_of(options.folder)
     table = SqliteTable(options.folder.table)
     functions = LocalFunctions(table, settings, vault)
     stop, hurry = _on_signals()
@@ -105,7 +111,7 @@ def _prepare_process() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _vault(folder: Folder) -> Vault:
+def vault_of(folder: Folder) -> Vault:
     given_key = os.environ.get("ROUTINES_SEALING_KEY")
     if folder.table.exists() and not given_key and not folder.sealing_key.exists():
         raise Unavailable(f"{folder.sealing_key} is missing, and the secrets need it. Restore it.")

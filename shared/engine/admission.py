@@ -9,6 +9,7 @@ from shared.rules.runs import LEASE, Status, Trigger
 from shared.store.records.agents import Waiter, spent_on
 from shared.store.records.runs import Run, RunInput
 from shared.store.transaction import Transaction
+from shared.telemetry import count, logger
 
 _LONGEST_QUEUE = timedelta(days=30)
 
@@ -47,6 +48,7 @@ def enqueue(
     yields = run.trigger is Trigger.EVENT and not run.under_way
     waiter_id = Waiter.id_for(run.agent_id, now, run.id, yields=yields)
     join_waiters(tx, scene, Waiter(guild_id=run.guild_id, id=waiter_id, run_id=run.id), now)
+    tx.reports.append(lambda: logger.info("queued", run_id=run.id, trigger=run.trigger))
     has_input = run.has_input or told is not None
     return tx.put(run.but(status=Status.QUEUED, waiter_id=waiter_id, has_input=has_input, due=None))
 
@@ -65,4 +67,10 @@ def _lock_for(tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
     lock = tx.latest(scene.lock)
     spend = spent_on(scene.day_of(now), lock.spend, runs=int(not run.under_way))
     tx.put(lock.but(holder=run.id, until=None, spend=spend))
+    tx.reports.append(lambda: _report_claim(run))
     return tx.put(run.but(status=Status.STARTING, due=now + LEASE))
+
+
+def _report_claim(run: Run) -> None:
+    logger.info("claimed", run_id=run.id, schedule_id=run.schedule_id, agent_id=run.agent_id)
+    count("Claims", int(not run.under_way))

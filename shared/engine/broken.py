@@ -9,7 +9,7 @@ from shared.runtime import Runtime
 from shared.store.record import milliseconds
 from shared.store.table import Action, Key
 from shared.store.transaction import Transaction
-from shared.telemetry import count, logger
+from shared.telemetry import logger
 
 PUT_OFF = timedelta(minutes=5)
 
@@ -22,7 +22,6 @@ def put_off_on_error(rt: Runtime, key: Key) -> Iterator[None]:
         logger.exception("left_for_the_next_pass", key=key)
     except Exception:
         logger.exception("broken_item", key=key)
-        count("BrokenItems")
         item = rt.store.table.get(key)
         if item and item.due is not None:
             due = milliseconds(rt.clock.now() + PUT_OFF)

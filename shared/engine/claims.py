@@ -19,7 +19,7 @@ from shared.store.records.routines import Definition, Routine
 from shared.store.records.runs import Run
 from shared.store.table import Key
 from shared.store.transaction import Transaction
-from shared.telemetry import count, logger
+from shared.telemetry import count
 
 _MOST_ROUNDS = 100
 _DROPPED = Result(Status.SKIPPED, Reason.MISSED, "It was over ten minutes late, and set to skip.")
@@ -49,8 +49,6 @@ def claim_at(rt: Runtime, keys: Sequence[Key], moment: datetime) -> Iterator[lis
         made = rt.commit_each([claim.tx for claim in claims])
         if runs := [c.starts for c, won in zip(claims, made, strict=True) if won and c.starts]:
             yield runs
-            count("Claims", len(runs))
-            logger.info("claimed", run_ids=[run.id for run in runs])
         rest += [claim.key for claim, won in zip(claims, made, strict=True) if not won]
         if not rest:
             return
@@ -98,7 +96,7 @@ def claim_or_wait(
         waiter = Waiter(guild_id=routine.guild_id, id=waiter_id, schedule_id=routine.id)
         join_waiters(tx, scene, waiter, now)
         tx.put(routine.but(waiter_id=waiter_id))
-        count("BusySkips")
+        tx.reports.append(lambda: count("BusySkips"))
     return None
 
 

@@ -13,11 +13,13 @@ from shared.store.records.agents import Lock, Waiter, spent_on
 from shared.store.records.routines import OUTCOME_LETTERS, DayCount, Routine
 from shared.store.records.runs import Run, RunOutput
 from shared.store.transaction import Transaction
+from shared.telemetry import Count, count, logger
 
 MOST_OUTPUT_BYTES = 256 * 1024
 _INLINE_BYTES = 120
 _MOST_DETAIL = 500
 _RECENT = 12
+_METRICS: dict[Status, Count] = {Status.SUCCEEDED: "RunsSucceeded", Status.FAILED: "RunsFailed"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,13 @@ def close(tx: Transaction, scene: Scene, run: Run, result: Result, now: datetime
         closing = Closing(tx, scene, ended, routine, result, now)
         for step in modules_in("shared.engine.aftermath"):
             step.after_run(closing)
+    tx.reports.append(lambda: _report(ended))
     return tx.latest(ended)
+
+
+def _report(run: Run) -> None:
+    logger.info("ended", run_id=run.id, status=run.status, reason=run.reason)
+    count(_METRICS.get(run.status, "RunsNotRun"))
 
 
 def _ended(tx: Transaction, run: Run, result: Result, now: datetime, expires_at: datetime) -> Run:

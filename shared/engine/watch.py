@@ -13,7 +13,7 @@ from shared.store.record import milliseconds
 from shared.store.records.routines import Routine
 from shared.store.table import Due
 from shared.store.transaction import Transaction
-from shared.telemetry import logger
+from shared.telemetry import logger, measure
 
 PASS = timedelta(seconds=30)
 GLANCE = timedelta(milliseconds=500)
@@ -75,6 +75,7 @@ class Watch:
         may_leave = not glancing and now >= stay_until
         until = now + HORIZON if may_leave else next_look + _HAND_OFF_LEAD
         dues = self._rt.store.table.due(milliseconds(until), _MOST_A_LOOK)
+        measure("BacklogAge", max(0, milliseconds(now) - dues[0].at) if dues else 0)
         if may_leave and not dues:
             return None
         next_look = min(next_look, _next_lapse(dues, now) or next_look)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
+from itertools import compress, islice
 from typing import TypeVar
 
 from shared.rules.errors import Unavailable
@@ -113,12 +113,15 @@ class Store:
         if not transactions:
             return []
         try:
-            return self.table.commit_each([list(tx.actions.values()) for tx in transactions])
+            made = self.table.commit_each([list(tx.actions.values()) for tx in transactions])
         except Unavailable:
             made = self._already_made(transactions)
             if not any(made):
                 raise
-            return made
+        for tx in compress(transactions, made):
+            for report in tx.reports:
+                report()
+        return made
 
     def _already_made(self, transactions: Sequence[Transaction]) -> list[bool]:
         found = self.table.get_many([key for tx in transactions for key in tx.records])

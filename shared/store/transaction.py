@@ -1,6 +1,7 @@
 """Writes that happen together or not at all."""
 
 import secrets
+from collections.abc import Callable
 from typing import TypeVar
 
 from shared.store.record import Record
@@ -19,6 +20,8 @@ class Transaction:
         self.version = secrets.token_urlsafe(9)
         self.actions: dict[Key, Action] = {}
         self.records: dict[Key, Record] = {}
+        self.reports: list[Callable[[], None]] = []
+        """Logs and counts that are true only once this is committed, and are made then."""
 
     @property
     def room(self) -> int:
