@@ -54,12 +54,10 @@ class Edit:
     ) -> None:
         """`action` is a past participle, such as `paused`. No secret may be in any of these."""
         operations: dict[str, Operation] = {"created": "create", "deleted": "delete"}
-        ledger = self.tx.latest(self.ledger)
-        ledger = self.tx.put(ledger.but(changes=ledger.changes + 1))
-        self.tx.put(
+        self.append(
             Change(
                 guild_id=self.guild_id,
-                id=Change.id_for(ledger.changes),
+                id="",
                 target_kind=target.kind,
                 target_id=target.id,
                 agent_id=target.id if target.kind == "agent" else getattr(target, "agent_id", None),
@@ -72,6 +70,12 @@ class Edit:
                 after=after,
             )
         )
+
+    def append(self, change: Change) -> None:
+        """Give the change the next place in the log."""
+        ledger = self.tx.latest(self.ledger)
+        ledger = self.tx.put(ledger.but(changes=ledger.changes + 1))
+        self.tx.put(change.but(id=Change.id_for(ledger.changes)))
 
     def take_room_for(self, routine: Routine) -> None:
         """Refuse a routine that would pass its agent's cap or its guild's."""

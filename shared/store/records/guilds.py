@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from shared.rules.options import GuildOptions, Role
 from shared.store.record import NO_GUILD, Record
+from shared.store.records.agents import Spend
 
 
 class Guild(Record, GuildOptions):
@@ -19,6 +20,8 @@ class Guild(Record, GuildOptions):
     """The batch that is pausing its routines. Until that is done, all of them are held."""
     deleted: bool = False
     sample: bool = False
+    spend: Spend | None = None
+    """Rolled up from its agents' locks after their runs, and only while it has a budget."""
     former_zones: tuple[tuple[datetime, str | None], ...] = ()
     """Until when it had each earlier zone, oldest first. A day is counted in the zone it had."""
     follows_runs: bool = False

@@ -94,6 +94,8 @@ class Routine(Record):
     """One letter for each of its latest outcomes, oldest first: see `OUTCOME_LETTERS`."""
     failures: int = 0
     quiet_runs: int = 0
+    announced: Spend | None = None
+    """How many of its runs have been announced today."""
     spend: Spend | None = None
 
     @property

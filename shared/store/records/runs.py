@@ -87,6 +87,8 @@ class Run(RunPart):
     """The output is in a `RunOutput`."""
     usage: Usage | None = None
     cost_usd: float | None = None
+    deliveries: int = 0
+    """How many channels its output was sent to."""
 
     @property
     def late_ms(self) -> int | None:
