@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from shared.discovery import modules_in
 from shared.engine.scenes import Scene, day_id, new_day
 from shared.rules.model import storable
-from shared.rules.runs import Reason, Status, Trigger, Usage
+from shared.rules.runs import Reason, Status, Trigger, Usage, cost_of_both, usage_of_both
 from shared.store.records.agents import Lock, Waiter, spent_on
 from shared.store.records.routines import OUTCOME_LETTERS, DayCount, Routine
 from shared.store.records.runs import Run, RunOutput
@@ -104,8 +104,8 @@ def _ended(tx: Transaction, run: Run, result: Result, now: datetime, expires_at:
             detail=result.detail and storable(result.detail)[:_MOST_DETAIL],
             output=None if long_output else output,
             long_output=long_output,
-            usage=result.usage or run.usage,
-            cost_usd=run.cost_usd if result.cost_usd is None else result.cost_usd,
+            usage=usage_of_both(run.usage, result.usage),
+            cost_usd=cost_of_both(run.cost_usd, result.cost_usd),
             finished_at=now,
             expires_at=expires_at,
             **_NOT_IN_FLIGHT,

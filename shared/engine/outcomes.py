@@ -34,10 +34,13 @@ class Accepted:
 
 @dataclass(frozen=True)
 class CarryOn:
-    """The run has saved its progress, and goes on in a new invocation."""
+    """The run has saved its progress, and goes on in an invocation that the next pass starts.
+
+    Not one that this starts: Lambda drops a chain of invokes after about sixteen.
+    """
 
     def apply(self, tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
-        return tx.put(restarted(run, now).but(under_way=True))
+        return tx.put(restarted(run, now).but(under_way=True, deferred=False))
 
 
 @dataclass(frozen=True)

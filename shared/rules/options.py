@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, JsonValue, StrictBool
 
 from shared.rules.model import Count, Dollars, Id, Model, Name, json_within, trimmed
+from shared.rules.permissions import AgentTools, Permissions, ToolNames
 from shared.rules.zones import ZoneName
 
 DEFAULT_TIME_LIMIT = 1800
@@ -14,7 +15,6 @@ MOST_ROUTINES_A_GUILD = 500
 Role = Literal["admin", "operator", "viewer", "agent"]
 TimeLimit = Annotated[int, Field(strict=True, ge=60, le=14_400)]
 Instruction = Annotated[str, trimmed(8000)]
-ToolNames = Annotated[tuple[Name, ...], Field(max_length=200)]
 
 
 class Budget(Model):
@@ -31,6 +31,9 @@ class GuildOptions(Model):
     budget: Budget | None = None
     notification_channel: Name | None = None
     withdrawn_tools: ToolNames = ()
+    withdrawn_permissions: Annotated[
+        tuple[Literal["full", "custom"], ...], Field(max_length=2)
+    ] = ()
     allowed_targets: Annotated[tuple[Annotated[str, trimmed(2048)], ...], Field(max_length=50)] = ()
 
 
@@ -47,7 +50,9 @@ class AgentOptions(RunOptions):
     timezone: ZoneName | None = None
     archived: StrictBool = False
     system_prompt: Annotated[str, trimmed(32_000)] | None = None
-    memory_enabled: StrictBool = False
+    memory_enabled: StrictBool | None = None
+    """Null is off until the Memory is first written."""
+    tools: AgentTools = ()
     budget: Budget | None = None
     default_channel: Name | None = None
     mutability: Literal["autonomous", "approval", "disabled"] = "autonomous"
@@ -67,7 +72,7 @@ class RoutineOptions(RunOptions):
     post: Literal["same", "new"] | None = None
     chat_id: Id | None = None
     chat_name: Name | None = None
-    permissions: Literal["default", "full"] | ToolNames = "default"
+    permissions: Permissions = "default"
     lifecycle: Name | None = None
     skill: Name | None = None
     playbook: Name | None = None

@@ -82,6 +82,19 @@ class Usage(Model):
     output_tokens: Count | None = None
 
 
+def usage_of_both(first: Usage | None, second: Usage | None) -> Usage | None:
+    if not first or not second:
+        return first or second
+    counts = {name: (count, getattr(second, name)) for name, count in first}
+    return Usage(
+        **{name: (a or 0) + (b or 0) for name, (a, b) in counts.items() if (a, b) != (None, None)}
+    )
+
+
+def cost_of_both(first: float | None, second: float | None) -> float | None:
+    return first if second is None else round((first or 0) + second, 10)
+
+
 def back_off(failures: int, asked: timedelta | None) -> timedelta | None:
     """How long to wait after this many failed attempts, or None when they are used up."""
     if failures >= MOST_ATTEMPTS:

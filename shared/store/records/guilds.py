@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from shared.rules.options import GuildOptions, Role
+from shared.rules.permissions import Withdrawals
 from shared.store.record import NO_GUILD, Record
 from shared.store.records.agents import Spend
 
@@ -18,6 +19,7 @@ class Guild(Record, GuildOptions):
     disabled_at: datetime | None = None
     halt: str | None = None
     """The batch that is pausing its routines. Until that is done, all of them are held."""
+    withdrawals: Withdrawals | None = None
     deleted: bool = False
     sample: bool = False
     spend: Spend | None = None

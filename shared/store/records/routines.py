@@ -40,8 +40,10 @@ class Definition(Record, RoutineOptions):
     """The agent whose tool call made it."""
     on_behalf_of: str | None = None
     """Who asked for it, as that agent's host names them."""
-    allowed_tools: tuple[str, ...] | None = None
+    allowed_tools: tuple[str, ...] = ()
     approval_tools: tuple[str, ...] = ()
+    resolved_after: int = 0
+    """How many withdrawals its guild had made when those were resolved."""
 
     @property
     def title(self) -> str:

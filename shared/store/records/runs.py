@@ -119,7 +119,6 @@ class RunInput(RunPart):
     """Stands in place of the wake-up message."""
     event: JsonValue = None
     context: JsonValue = None
-    decision: JsonValue = None
     parent_run_id: str | None = None
     """The run that this one resumes or follows."""
     depth: int = 0
