@@ -78,3 +78,4 @@ class RoutineOptions(RunOptions):
     playbook: Name | None = None
     subagent: Name | None = None
     idempotency: Name | None = None
+    capabilities: ToolNames | None = None
