@@ -6,10 +6,12 @@ from datetime import datetime
 from shared.engine.wakeup import message_for
 from shared.rules.model import Model
 from shared.rules.runs import Reason, Status, Trigger, Usage
+from shared.store.records.channels import Delivery
 from shared.store.records.routines import Definition
 from shared.store.records.runs import Attempt, Run, RunInput, RunOutput
 from shared.store.store import Loaded, Store
 from shared.store.table import Key
+from shared.views.channels import DeliveryView, delivery_view
 
 
 class RunView(Model):
@@ -19,6 +21,7 @@ class RunView(Model):
     schedule_id: str | None
     chat_id: str | None
     person_id: str | None
+    parent_run_id: str | None
     trigger: Trigger
     status: Status
     reason: Reason | None
@@ -44,6 +47,7 @@ class RunView(Model):
     output_truncated: bool
     usage: Usage | None
     cost_usd: float | None
+    deliveries: list[DeliveryView]
 
 
 def run_views(store: Store, runs: Sequence[Run]) -> list[RunView]:
@@ -61,18 +65,24 @@ def _part_keys(run: Run) -> list[Key]:
         keys.append(RunInput.key_of(run.guild_id, run.id))
     if run.long_output:
         keys.append(RunOutput.key_of(run.guild_id, run.id))
-    return keys
+    return keys + Delivery.keys_of(run)
 
 
 def _view(loaded: Loaded, run: Run) -> RunView:
     definition = loaded.get(Definition, run.guild_id, run.definition_id)
     long = loaded.get(RunOutput, run.guild_id, run.id)
+    sent = [
+        delivery_view(each) for key in Delivery.keys_of(run) if (each := loaded.at(Delivery, key))
+    ]
+    told = loaded.get(RunInput, run.guild_id, run.id)
     return RunView(
-        **run.fields_of(RunView) | {"output": long.text if long else run.output},
+        **run.fields_of(RunView)
+        | {"output": long.text if long else run.output, "deliveries": sent},
         late_ms=run.late_ms,
         description=definition.title if definition else None,
         instruction=definition.instruction if definition else None,
         instruction_hash=definition.instruction_hash if definition else None,
-        message=message_for(run, definition, loaded.get(RunInput, run.guild_id, run.id)),
+        message=message_for(run, definition, told),
+        parent_run_id=told.parent_run_id if told else None,
         output_truncated=bool(long and long.truncated),
     )
