@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 import secrets
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 _PART = 10
 _ID = re.compile(r"[a-z]{3}_([0-9a-v]{10})[0-9a-v]{0,20}")
@@ -36,6 +36,24 @@ def first_id_at(prefix: str, guild_id: str, at: datetime) -> str:
 
 def slot_run_id(schedule_id: str, slot: datetime) -> str:
     return timed_id("run", guild_of(schedule_id), slot, schedule_id)
+
+
+def is_slot_run_of(schedule_id: str, run_id: str) -> bool:
+    return run_id.endswith(_hashed((schedule_id,)))
+
+
+def instant_in(any_timed_id: str) -> datetime:
+    milliseconds = int(without_guild(any_timed_id)[:_PART], 32)
+    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=milliseconds)
+
+
+def without_guild(any_id: str) -> str:
+    """The end of an id, which is all that tells it from others of its kind in its guild."""
+    return any_id[4 + _PART :]
+
+
+def with_guild(prefix: str, guild_id: str, end: str) -> str:
+    return f"{prefix}_{guild_id[4:]}{end}"
 
 
 def guild_of(any_id: str) -> str:

@@ -138,6 +138,8 @@ class Era(Record):
     agent_id: str | None = None
     definition_id: str | None = None
     paused: PauseCause | None = None
+    plan: Position | None = None
+    """How far the routine had come by the end."""
 
     @staticmethod
     def id_from(until: datetime) -> str:
