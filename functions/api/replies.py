@@ -43,4 +43,5 @@ def status_of(refusal: errors.Refusal) -> HTTPStatus:
 def refusal_reply(refusal: errors.Refusal) -> Reply:
     status = status_of(refusal)
     body = {"detail": storable(refusal.detail), "code": refusal.code, **refusal.facts}
-    return json_reply(status, body, _HEADERS.get(status))
+    wait = refusal.facts.get("retry_after")
+    return json_reply(status, body, {"Retry-After": str(wait)} if wait else _HEADERS.get(status))

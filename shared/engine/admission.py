@@ -18,8 +18,7 @@ def admit(tx: Transaction, scene: Scene, run: Run, now: datetime, bar: Result | 
     """Take the agent's lock, which must be free, for the run. Or end the run, if it is barred."""
     if run.under_way:
         return _lock_for(tx, scene, run, now)
-    bars = (gate.bar(scene, run, now) for gate in modules_in("shared.engine.gates"))
-    bar = bar or next(filter(None, bars), None)
+    bar = bar or barred(scene, run, now)
     if scene.routine:
         routine = tx.latest(scene.routine)
         run = run.but(
@@ -33,6 +32,12 @@ def admit(tx: Transaction, scene: Scene, run: Run, now: datetime, bar: Result | 
     if bar:
         return close(tx, scene, run, bar, now)
     return _lock_for(tx, scene, run, now)
+
+
+def barred(scene: Scene, run: Run, now: datetime) -> Result | None:
+    """The first gate's reason not to start the run, if any has one."""
+    bars = (gate.bar(scene, run, now) for gate in modules_in("shared.engine.gates"))
+    return next(filter(None, bars), None)
 
 
 def enqueue(

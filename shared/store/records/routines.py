@@ -12,7 +12,10 @@ from shared.rules.runs import Reason, Status
 from shared.store.record import Record
 from shared.store.records.agents import Spend
 
-PauseCause = Literal["person", "failures", "breaker", "recipe", "import", "removed", "copy"]
+PauseCause = Literal[
+    "person", "failures", "breaker", "recipe", "import", "removed", "copy", "ended"
+]
+"""The last is for good: a job that its owner has ended."""
 
 
 class Owner(Model):
