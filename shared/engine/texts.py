@@ -1,8 +1,9 @@
 """What a model run is told of its routine's subagent, skill and playbook."""
 
 from shared.engine.scenes import Scene
+from shared.rules.manifest import Sort
 from shared.rules.subagents import nearest_first
-from shared.store.records.texts import AgentText, Sort
+from shared.store.records.texts import AgentText
 
 
 def system_prompt(scene: Scene) -> str | None:

@@ -8,11 +8,13 @@ from functions.fire.hooks import HookFailed, call_hook
 from functions.fire.invocation import Invocation
 from shared.engine.chores import take_if_due
 from shared.engine.hooks import hook_data, lifecycle_name, load_hooks
+from shared.engine.notices import quoted, raise_attention
 from shared.engine.scenes import load_scene
 from shared.rules.hooks import Finalized, finalize_wait, read_finalized
 from shared.rules.runs import Status
 from shared.runtime import Runtime, races
 from shared.store.records.hooks import Finalize, Lifecycle
+from shared.store.records.notices import News
 from shared.store.records.runs import Run
 from shared.store.table import Key
 from shared.store.transaction import Transaction
@@ -87,3 +89,15 @@ def _record(
         tx.put(steps.but(finalize_detail=answer.detail))
     else:
         tx.put(steps.but(finalize="failed", finalize_detail=answer.detail))
+        title = quoted(scene.definition.title if scene.definition else run.id)
+        news = News(
+            topic="failure",
+            title=f"A run of {title} was not finalized",
+            detail=f"{answer.detail} It will not be called again for this run.",
+            agent_id=run.agent_id,
+            schedule_id=run.schedule_id,
+            run_id=run.id,
+        )
+        # One a day for a routine, since a broken hook fails for each of its runs.
+        once = f"finalize {run.schedule_id} {scene.day_of(rt.clock.now())}"
+        raise_attention(tx, rt, scene.guild, news, once=once)

@@ -1,11 +1,10 @@
 """The skills, playbooks and subagents that were applied with an agent."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar
 
+from shared.rules.manifest import Sort, name_key
 from shared.rules.model import digest
 from shared.store.record import Record
-
-Sort = Literal["subagent", "skill", "playbook"]
 
 
 class AgentText(Record):
@@ -19,4 +18,4 @@ class AgentText(Record):
 
     @staticmethod
     def id_for(agent_id: str, sort: Sort, name: str) -> str:
-        return f"{agent_id}#{sort}#{digest(name)[:20]}"
+        return f"{agent_id}#{sort}#{digest(name_key(name))[:20]}"

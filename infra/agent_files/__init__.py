@@ -1,0 +1,1 @@
+"""Reading `agent.md` files into a manifest. They are never written."""

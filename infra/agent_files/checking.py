@@ -1,0 +1,144 @@
+"""Checking a document's keys and values, and saying on which line each mistake is."""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from infra.agent_files.documents import Document
+from infra.agent_files.mistakes import Mistake, Mistakes
+from infra.agent_files.shapes import KEYS, NOT_IN_A_FILE, AgentFile, RunnerBlock, Shape
+from infra.agent_files.yaml_values import Place
+from shared.rules.errors import from_validation
+from shared.rules.model import Model
+
+M = TypeVar("M", bound=Model)
+Environment = Mapping[str, str] | None
+"""None leaves each `${NAME}` as it is."""
+
+REFERENCE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_NEEDS_KEYS = {"model_type", "model_attributes_type", "dict_type"}
+
+
+def checked(document: Document, environment: Environment) -> AgentFile:
+    settings = document.settings
+    if isinstance(settings.get("runner"), str):
+        settings["runner"] = {"kind": settings["runner"]}
+    mistakes = list(_unknown_keys(document))
+    if environment is not None:
+        for key in settings.keys() & {"runner", "channels"}:
+            mistakes += _expand(document, (key,), settings[key], environment)
+    if mistakes:
+        raise Mistakes(mistakes)
+    _drop_empty_keys(document)
+    if "runner" in settings:
+        _, errors = _validated(document, RunnerBlock, {"runner": settings["runner"]})
+        mistakes += [_worded(document, each) for each in errors if not _is_reference(each)]
+    file, errors = _validated(document, AgentFile, settings)
+    if mistakes or not file:
+        raise Mistakes([*mistakes, *(_worded(document, error) for error in errors)])
+    return file
+
+
+def _shaped(document: Document) -> Iterator[tuple[Shape, Place, dict[str, Any]]]:
+    yield "agent", (), document.settings
+    automations = document.settings.get("automations")
+    for name, entry in automations.items() if isinstance(automations, dict) else ():
+        if isinstance(entry, dict):
+            yield "automation", ("automations", name), entry
+            if isinstance(schedule := entry.get("schedule"), dict):
+                yield "schedule", ("automations", name, "schedule"), schedule
+
+
+def _unknown_keys(document: Document) -> Iterator[Mistake]:
+    for shape, place, keys in _shaped(document):
+        for key in keys.keys() - KEYS[shape]:
+            detail = f"{key[:80]}: There is no such key here. {_cure(shape, key)}"
+            yield document.mistake((*place, key), detail)
+
+
+def _cure(shape: Shape, key: str) -> str:
+    if key in NOT_IN_A_FILE:
+        return NOT_IN_A_FILE[key]
+    if shape == "automation" and key in KEYS["schedule"]:
+        return "Put it under schedule."
+    if shape == "agent" and key in KEYS["automation"]:
+        return "Put it under one of the automations."
+    if nearest := get_close_matches(key[:80].lower(), KEYS[shape], n=1):
+        return f"Did you mean {nearest[0]}?"
+    return f"Check its indentation, or use one of {', '.join(sorted(KEYS[shape]))}."
+
+
+def _drop_empty_keys(document: Document) -> None:
+    """A key with nothing after it is as good as absent."""
+    for _, _, keys in _shaped(document):
+        for key in [key for key, value in keys.items() if value is None]:
+            del keys[key]
+
+
+def _expand(
+    document: Document, place: Place, value: Any, environment: Mapping[str, str]
+) -> Iterator[Mistake]:
+    if isinstance(value, dict | list):
+        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _expand(document, (*place, step), inner, environment)
+    elif isinstance(value, str):
+        for escaped, name in REFERENCE.findall(value):
+            if not escaped and not environment.get(name, "").strip():
+                yield document.mistake(place, f"{name} is not set. Set it in the environment.")
+        filled = REFERENCE.sub(
+            lambda it: it[0][1:] if it[1] else environment.get(it[2], "").strip(), value
+        )
+        document.replace(place, filled)
+
+
+def _validated(
+    document: Document, model: type[M], data: object
+) -> tuple[M | None, list[ErrorDetails]]:
+    """What an unquoted value means depends on where it stands, so a first failure settles that."""
+    while True:
+        try:
+            return model.model_validate(data), []
+        except ValidationError as failure:
+            errors = failure.errors()
+        if not sum(_reread(document, error) for error in errors):
+            return None, errors
+
+
+def _reread(document: Document, error: ErrorDetails) -> bool:
+    place, value = document.find(error["loc"])
+    written = document.values.unquoted.pop(place, None)
+    if error["type"] == "string_type" and written and not isinstance(value, str):
+        document.replace(place, written)
+    elif error["type"] == "bool_type" and written and written.lower() in _SWITCHES:
+        document.replace(place, _SWITCHES[written.lower()])
+    elif error["type"] == "tuple_type" and isinstance(value, str) and value is error["input"]:
+        document.replace(place, [each.strip() for each in value.split(",")])
+    else:
+        return False
+    return True
+
+
+def _is_reference(error: ErrorDetails) -> bool:
+    """A value that is still `${NAME}` cannot be judged."""
+    value = error["input"]
+    value = (
+        value.get("model") if isinstance(value, dict) and error["type"] == "value_error" else value
+    )
+    return isinstance(value, str) and REFERENCE.search(value) is not None
+
+
+def _worded(document: Document, error: ErrorDetails) -> Mistake:
+    place, _ = document.find(error["loc"])
+    key = error["loc"][-1] if error["type"] == "missing" else next(reversed(place), "settings")
+    if error["type"] in _NEEDS_KEYS:
+        detail = f"{key}: Give keys and their values here, each on an indented line of its own."
+    elif error["type"] == "union_tag_not_found":
+        detail = f"{key}: Add its kind, such as kind: webhook."
+    else:
+        detail = from_validation([{**error, "loc": (key,)}]).detail
+    return document.mistake(place, detail)

@@ -1,0 +1,79 @@
+"""`routines apply`, `routines compile` and `routines checklist`."""
+
+import json
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer, echo
+
+from infra.cli.options import GuildOption, JsonOption
+
+app = Typer()
+Files = Annotated[Path, Argument(metavar="PATH", help="An agent.md, or a folder with some in it.")]
+
+
+@app.command()
+def apply(
+    path: Files,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show the difference.")] = False,
+    prune: Annotated[bool, Option("--prune", help="Delete automations that are gone.")] = False,
+    force: Annotated[bool, Option("--force", help="Overwrite what was changed by hand.")] = False,
+    paused: Annotated[bool, Option("--paused", help="Create routines paused.")] = False,
+    guild: GuildOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Bring a guild in line with agent.md files."""
+    from infra.agent_files.compiling import compile_files
+    from infra.cli.applying import in_words, send
+    from infra.cli.client import connect
+
+    compiled = compile_files(path, os.environ, datetime.now(UTC))
+    client = connect()
+    switches = {"dry_run": dry_run, "prune": prune, "force": force, "paused": paused}
+    applied = send(client, client.guild(guild)["id"], compiled, **switches)
+    echo(_json(applied) if as_json else "\n".join(in_words(applied, compiled)))
+    if paused and not dry_run and not as_json:
+        echo("`routines checklist` lists what waits to be resumed.")
+    if not dry_run and any(change["action"] == "drift" for change in applied["changes"]):
+        raise Exit(1)
+
+
+@app.command("compile")
+def compile_manifest(
+    path: Files, as_json: Annotated[bool, Option("--json", hidden=True)] = True
+) -> None:
+    """Check agent.md files and print their manifest as JSON. Needs no server and no secrets."""
+    from infra.agent_files.compiling import compile_files
+    from infra.agent_files.printing import printable
+
+    now = datetime.now(UTC)
+    echo(_json(printable(compile_files(path, None, now).manifest, now)))
+
+
+@app.command()
+def checklist(
+    dismiss: Annotated[
+        list[str] | None, Option(metavar="ROUTINE", help="Take one off the list, still paused.")
+    ] = None,
+    dismiss_all: Annotated[bool, Option("--dismiss-all", help="Take them all off.")] = False,
+    guild: GuildOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the routines that `apply --paused` made and nobody has resumed or dismissed."""
+    from infra.cli.client import connect, named
+
+    client = connect()
+    path = f"/api/guilds/{client.guild(guild)['id']}/checklist"
+    shown = client.get(path)
+    if dismiss or dismiss_all:
+        routines = [item | {"id": item["schedule_id"]} for item in shown["items"]]
+        ids = [named(routines, name, "routine on the checklist")["id"] for name in dismiss or ()]
+        shown = client.post(f"{path}/dismiss", {"schedule_ids": None if dismiss_all else ids})
+    lines = [f"[ ] {i['name']} ({i['agent']['name']}): {i['label']}" for i in shown["items"]]
+    echo(_json(shown) if as_json else "\n".join(lines) or "Nothing waits on the checklist.")
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,208 @@
+"""A manifest's channels, its agents' settings, and the texts that go with them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from shared.credentials import Credentials
+from shared.engine.edits import Edit
+from shared.operations.access import operated_guild, require_operator, visible_guild
+from shared.operations.agents import AgentPatch, NewAgent, add_agent, revise_agent
+from shared.operations.applying.progress import Finding, Progress, difference, differing
+from shared.operations.channels import NewChannel, save_channel
+from shared.rules.errors import Conflict
+from shared.rules.manifest import DeclaredAgent, DeclaredChannel, DeclaredText, name_key
+from shared.rules.options import AgentOptions
+from shared.rules.runners import EchoRunner
+from shared.store.records.agents import Agent
+from shared.store.records.declared import Declared, Prints
+from shared.store.records.guilds import Guild
+from shared.store.records.texts import AgentText
+from shared.store.transaction import Transaction
+from shared.views.applying import Action, Difference, Remark, Subject
+
+_SETTINGS = {*AgentOptions.model_fields, "runner"}
+_ECHO = "It names no runner, so it gets echo, which only repeats its wake-ups. Add a runner."
+_SIGNED = ("webhook",)
+
+
+@dataclass(frozen=True)
+class _Channel:
+    subject: Subject
+    declared: DeclaredChannel
+
+
+@dataclass(frozen=True)
+class _Agent:
+    subject: Subject
+    declared: DeclaredAgent
+
+
+@dataclass(frozen=True)
+class _Text:
+    subject: Subject
+    agent_id: str
+    id: str
+    declared: DeclaredText | None
+
+
+def apply_channels(progress: Progress, channels: Sequence[DeclaredChannel]) -> None:
+    def stage(edit: Edit, item: _Channel) -> list[Finding]:
+        guild = visible_guild(progress.caller, progress.guild_id)
+        saved = save_channel(edit, guild, NewChannel.showing(item.declared))
+        if not saved.action:
+            return []
+        operated_guild(progress.caller, guild.id)
+        action = "create" if saved.action == "created" else "update"
+        secret = saved.signing_secret
+        return [
+            Difference.showing(
+                item.subject, action=action, id=saved.channel.id, signing_secret=secret
+            )
+        ]
+
+    items = [_Channel(Subject(kind="channel", name=each.name), each) for each in channels]
+    progress.each(items, lambda edit, _: partial(stage, edit))
+
+
+def apply_agents(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
+    def begin(edit: Edit, _: object) -> Callable[[_Agent], list[Finding]]:
+        guild, by_name = visible_guild(progress.caller, progress.guild_id), defaultdict(list)
+        for agent in edit.rt.store.query(Agent, guild.id):
+            if not agent.deleted and not agent.job:
+                by_name[name_key(agent.name)].append(agent)
+        return lambda item: _stage_agent(
+            progress, edit, guild, item, by_name[name_key(item.declared.name)]
+        )
+
+    progress.each([_Agent(Subject(kind="agent", name=each.name), each) for each in agents], begin)
+
+
+def _stage_agent(
+    progress: Progress, edit: Edit, guild: Guild, item: _Agent, namesakes: list[Agent]
+) -> list[Finding]:
+    if len(namesakes) > 1:
+        detail = f"name: The guild has {len(namesakes)} agents of this name. Rename all but one."
+        raise Conflict(detail, field="name")
+    given = {name: value for name, value in item.declared.given().items() if name in _SETTINGS}
+    if not item.declared.runner:
+        given.pop("runner", None)
+    if namesakes:
+        return _revise(progress, edit, guild, item, namesakes[0], given)
+    operated_guild(progress.caller, guild.id)
+    new = NewAgent(**{"runner": EchoRunner(kind="echo")} | given, name=item.declared.name)
+    agent, secret = add_agent(edit, progress.caller, guild, new)
+    _stamp(progress, edit, item, agent, Declared(guild_id=guild.id, id=agent.id, name=""), given)
+    shown = secret if agent.runner.kind in _SIGNED else None
+    created = Difference.showing(item.subject, action="create", id=agent.id, signing_secret=shown)
+    notice = Remark.showing(item.subject, field="runner", detail=_ECHO)
+    return [created] if item.declared.runner else [created, notice]
+
+
+def _revise(
+    progress: Progress, edit: Edit, guild: Guild, item: _Agent, old: Agent, given: dict[str, Any]
+) -> list[Finding]:
+    """A setting that has left the file goes back to its default, but for the runner."""
+    require_operator(progress.caller, old.id)
+    blank = Declared(guild_id=guild.id, id=old.id, name="")
+    last = edit.rt.store.at(Declared, blank.key) or blank
+    known = {
+        name for name in last.said if name in _SETTINGS and (name != "runner" or name in given)
+    }
+    now = _made(progress, old, known)
+    by_hand = {name for name in known if now[name] != last.made.get(name)}
+    said = _said(progress, item.declared, given)
+    stale = by_hand | {
+        name for name in known | said.keys() if said.get(name) != last.said.get(name)
+    }
+    patch = AgentPatch(**{name: getattr(item.declared, name) for name in stale})
+    if by_hand and not progress.switches.force:
+        unseen = revise_agent(replace(edit, tx=Transaction()), progress.caller, guild, old, patch)
+        if by_hand & differing(now, _made(progress, unseen, known)):
+            progress.agent_ids[item.declared.name] = old.id
+            return [_difference(item, "drift", old, unseen)]
+    agent = revise_agent(edit, progress.caller, guild, old, patch) if stale else old
+    _stamp(progress, edit, item, agent, last, given)
+    return [] if agent is old else [_difference(item, "update", old, agent)]
+
+
+def _stamp(
+    progress: Progress,
+    edit: Edit,
+    item: _Agent,
+    agent: Agent,
+    last: Declared,
+    given: dict[str, Any],
+) -> None:
+    progress.agent_ids[item.declared.name] = agent.id
+    stamp = last.but(
+        name=item.declared.name,
+        said=_said(progress, item.declared, given),
+        made=_made(progress, agent, set(given)),
+    )
+    if stamp != last:
+        edit.tx.put(stamp)
+
+
+def _said(progress: Progress, declared: DeclaredAgent, given: dict[str, Any]) -> Prints:
+    return progress.prints(declared.model_dump(mode="json", include=set(given), exclude_unset=True))
+
+
+def _made(progress: Progress, agent: Agent, names: set[str]) -> Prints:
+    """An option that a later version adds to a runner changes no print."""
+    unmasked = agent.but(runner=Credentials.of(agent, progress.caller.rt.vault).runner)
+    values = unmasked.model_dump(mode="json", include=names, exclude_defaults=True)
+    return progress.prints(dict.fromkeys(names) | values)
+
+
+def _difference(item: _Agent, action: Action, old: Agent, new: Agent) -> Difference:
+    before, after = (
+        each.model_dump(mode="json", include=_SETTINGS, exclude_defaults=True)
+        for each in (old, new)
+    )
+    unseen = old.sealed != new.sealed and before["runner"] == after["runner"]
+    detail = "The runner's credentials differ." if unseen else None
+    return difference(item.subject, action, before, after, id=old.id, detail=detail)
+
+
+def apply_texts(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
+    """Only a file writes one, so a text that has left its folder is deleted."""
+    stored = defaultdict(list)
+    for text in progress.caller.rt.store.query(AgentText, progress.guild_id):
+        stored[text.id.partition("#")[0]].append(text)
+    items: dict[str, _Text] = {}
+    for agent in agents:
+        agent_id = progress.agent_ids[agent.name]
+        for each in (*stored[agent_id], *agent.texts):
+            text_id = AgentText.id_for(agent_id, each.sort, each.name)
+            subject = Subject(kind=each.sort, name=each.name, agent=agent.name)
+            declared = each if isinstance(each, DeclaredText) else None
+            items[text_id] = _Text(subject, agent_id, text_id, declared)
+
+    def begin(edit: Edit, some: Sequence[_Text]) -> Callable[[_Text], list[Finding]]:
+        store = edit.rt.store
+        texts = store.get_many(AgentText, edit.guild_id, (item.id for item in some))
+        owners = store.get_many(Agent, edit.guild_id, (item.agent_id for item in some))
+        return lambda item: _stage_text(edit, item, owners.get(item.agent_id), texts.get(item.id))
+
+    progress.each(list(items.values()), begin)
+
+
+def _stage_text(
+    edit: Edit, item: _Text, agent: Agent | None, old: AgentText | None
+) -> list[Finding]:
+    before, after = ({"text": each.text} if each else {} for each in (old, item.declared))
+    if before == after or not agent or agent.deleted:
+        return []
+    if item.declared:
+        edit.tx.overwrite(AgentText.showing(item.declared, guild_id=edit.guild_id, id=item.id))
+    elif old:
+        edit.tx.delete(old)
+    action: Action = "update" if before and after else "create" if after else "delete"
+    summary = f'{action.title()}d the {item.subject.kind} "{item.subject.name}" of "{agent.name}"'
+    edit.log(agent, "updated", summary)
+    if action == "update":
+        return [difference(item.subject, action, before, after)]
+    return [Difference.showing(item.subject, action=action)]
