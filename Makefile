@@ -2,8 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv --quiet
 COMPILE := $(UV) pip compile --python $(BIN)/python --universal --python-version 3.11 --no-header --no-annotate
+# sam, checkov and ministack each pin their own boto3, so each has an environment to itself.
+TOOLS := .venv-tools
+SAM := $(TOOLS)/sam/bin/sam
+LAMBDA_PYTHON := $(TOOLS)/python3.13/bin/python
+export SAM_CLI_TELEMETRY := 0
+OFFLINE := AWS_EC2_METADATA_DISABLED=true
 
-.PHONY: run test install check format bench pins
+STACK ?= routines
+WHEELS ?= aarch64-manylinux_2_34
+PACKAGE := .aws-sam/packages/$(WHEELS)
+
+.PHONY: run test install check format bench pins tools
+.PHONY: deploy token rotate-token local-aws build native-build artifact check-template cost
 
 run: install
 	$(BIN)/routines serve --demo
@@ -24,13 +35,66 @@ format: .venv/dev
 	$(BIN)/ruff check --fix --quiet --exit-zero .
 	$(BIN)/ruff format .
 
-bench: .venv/dev
+bench: .venv/dev tools native-build
 	$(BIN)/python -m bench $(ONLY)
+
+# Measures what a wake-up uses, and writes docs/cost.md from that.
+cost: .venv/dev tools native-build
+	$(BIN)/python -m bench.support.cost_page
 
 # Brings the pins in line with pyproject.toml. UPGRADE=--upgrade moves them all forward.
 pins: $(BIN)/uv
 	$(COMPILE) $(UPGRADE) pyproject.toml -o requirements/run.txt >/dev/null
 	$(COMPILE) $(UPGRADE) pyproject.toml --group dev -c requirements/run.txt -o requirements/dev.txt >/dev/null
+	for tool in sam:aws-sam-cli checkov:checkov ministack:ministack awslambdaric:awslambdaric; do \
+		echo $${tool#*:} | $(COMPILE) $(UPGRADE) - -o requirements/tools/$${tool%:*}.txt >/dev/null || exit; \
+	done
+
+# AWS
+
+# make deploy STACK=routines PARAMETERS="AlarmEmail=ops@example.com RetentionDays=30"
+deploy: install $(TOOLS)/sam/installed
+	@$(BIN)/python -m infra.aws deploy --stack "$$STACK" --parameters "$$PARAMETERS"
+
+token rotate-token: install
+	@$(BIN)/python -m infra.aws $@ --stack "$$STACK"
+
+export STACK PARAMETERS
+
+local-aws: install $(TOOLS)/ministack/installed
+	@$(BIN)/python -m infra.aws local $(if $(LISTEN),--host $(LISTEN))
+
+check-template: $(TOOLS)/sam/installed $(TOOLS)/checkov/installed
+	$(OFFLINE) $(SAM) validate --lint --region us-east-1
+	$(OFFLINE) $(TOOLS)/checkov/bin/checkov --file template.yaml --framework cloudformation --skip-download --quiet --compact
+
+# Checks the arm64 build, and runs the same build for this machine under Lambda's own runtime client.
+artifact: .venv/dev tools build native-build
+	$(BIN)/pytest -q tests/artifact
+
+build: $(TOOLS)/sam/installed
+	$(OFFLINE) $(SAM) build
+
+native-build: $(TOOLS)/sam/installed
+	WHEELS=native $(OFFLINE) $(SAM) build --build-dir .aws-sam/native
+
+# `sam build` calls these. The three functions ship the same package.
+build-ApiFunction build-TickerFunction build-FireFunction: $(PACKAGE)/built
+	cp -R $(PACKAGE)/task/. "$(ARTIFACTS_DIR)"
+
+# Made anew if any file or folder in it has changed. SAM's zip resets file times, so bytecode that
+# is checked against them would be compiled again at each cold start.
+$(PACKAGE)/built: Makefile .venv/installed $(TOOLS)/python3.13/installed $(shell find functions shared -name __pycache__ -prune -o ! -name '.*' ! -name '* *' -print)
+	rm -rf $(PACKAGE)
+	$(UV) pip install --python $(LAMBDA_PYTHON) --target $(PACKAGE)/task --only-binary :all: --link-mode copy \
+		$(if $(filter native,$(WHEELS)),,--python-platform $(WHEELS)) -r requirements/run.txt
+	rm -rf $(PACKAGE)/task/bin $(PACKAGE)/task/.lock
+	tar -cf - --exclude __pycache__ --exclude '.*' functions shared | tar -xf - -C $(PACKAGE)/task
+	$(BIN)/python -m functions.api.route_index $(PACKAGE)/task
+	$(LAMBDA_PYTHON) -m compileall -q -j 0 --invalidation-mode unchecked-hash -s $(PACKAGE)/task -p /var/task $(PACKAGE)/task
+	@touch $@
+
+# Environments
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -42,4 +106,23 @@ $(BIN)/uv:
 
 .venv/dev: requirements/dev.txt .venv/installed
 	$(UV) pip install --python $(BIN)/python -r requirements/dev.txt
+	@touch $@
+
+tools: $(TOOLS)/ministack/installed $(TOOLS)/awslambdaric/installed
+
+$(TOOLS)/%/installed: requirements/tools/%.txt | $(BIN)/uv
+	$(UV) venv --clear --python $(BIN)/python $(@D)
+	$(UV) pip install --python $(@D)/bin/python -r $<
+	@touch $@
+
+$(TOOLS)/awslambdaric/installed: requirements/tools/awslambdaric.txt $(TOOLS)/python3.13/installed
+	$(UV) pip install --python $(LAMBDA_PYTHON) --target $(@D) -r $<
+	@touch $@
+
+# Lambda's Python: the one on the PATH, or else conda-forge's, or else one that uv fetches.
+$(TOOLS)/python3.13/installed: | $(BIN)/uv
+	rm -rf $(@D)
+	if python3.13 -V >/dev/null 2>&1; then $(UV) venv --python "$$(command -v python3.13)" $(@D); \
+	elif command -v micromamba >/dev/null; then micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" -c conda-forge python=3.13; \
+	else $(UV) venv --managed-python --python 3.13 $(@D); fi
 	@touch $@

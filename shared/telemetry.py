@@ -89,7 +89,7 @@ def totals() -> dict[str, Total]:
 
 
 def without_messages(record: logging.LogRecord) -> bool:
-    """A filter that keeps where an exception came from but not its message, which may quote data."""
+    """A filter that keeps an exception's trace but not its message, which may quote data."""
     if record.exc_info and (error := record.exc_info[1]):
         record.exc_info, record.exc_text = None, _trace(error)
         vars(record).update(exception=record.exc_text, exception_name=type(error).__name__)

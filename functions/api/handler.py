@@ -14,10 +14,14 @@ from shared.telemetry import logger, publishing_metrics
 _SITES = {
     "api": "functions.api.json_api",
     "openapi.json": "functions.api.json_api",
+    "mcp": "functions.api.mcp",
     "healthz": "functions.api.health",
+    "inbound": "functions.api.inbound",
 }
 _OTHERWISE = "functions.api.json_api"
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+deployed.prepare_if_in_lambda()
 
 
 def handler(event: dict[str, Any], context: deployed.Context) -> Reply:

@@ -1,6 +1,7 @@
 """Powertools' resolver, made safe for a host that answers on several threads."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, cast
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
@@ -10,6 +11,7 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 from pydantic_core import to_json
 
 from functions.api.replies import Reply
+from functions.api.route_index import modules_for
 from shared.discovery import modules_in
 from shared.rules.errors import NotFound, from_validation
 
@@ -20,23 +22,26 @@ class Resolvers:
     def __init__(self, package: str, *, validate: bool) -> None:
         self._package = package
         self._validate = validate
-        self._idle: list[APIGatewayHttpResolver] = []
+        self._idle: dict[tuple[str, ...] | None, list[APIGatewayHttpResolver]] = {}
 
     def resolve(self, event: dict[str, Any]) -> Reply:
+        names = modules_for(self._package, event["rawPath"])
+        idle = self._idle.setdefault(names, [])
         try:
-            app = self._idle.pop()
+            app = idle.pop()
         except IndexError:
-            app = self.build()
+            app = self.build(names)
         # Powertools keeps the event on the class. One on the instance hides other threads'.
         app.current_event = APIGatewayProxyEventV2(event)
         try:
             return app.resolve(event, cast("Any", None))
         finally:
-            self._idle.append(app)
+            idle.append(app)
 
-    def build(self) -> APIGatewayHttpResolver:
+    def build(self, names: tuple[str, ...] | None = None) -> APIGatewayHttpResolver:
+        """With the routes of these modules, or of all."""
         app = APIGatewayHttpResolver(enable_validation=self._validate, serializer=_serialize)
-        for module in modules_in(self._package):
+        for module in modules_in(self._package) if names is None else map(import_module, names):
             app.include_router(module.router)
         handles = cast("Callable[[type], Callable[[object], object]]", app.exception_handler)
         handles(RequestValidationError)(_refuse_invalid)

@@ -5,7 +5,7 @@ from datetime import datetime
 from shared import deployed
 from shared.engine.watch import Watch
 from shared.runtime import Runtime
-from shared.telemetry import count, publishing_metrics
+from shared.telemetry import count, publish_metrics, publishing_metrics
 
 deployed.prepare_if_in_lambda()
 
@@ -17,4 +17,5 @@ def handler(event: object, context: deployed.Context) -> None:
 def handle(rt: Runtime, event: object, deadline: datetime) -> None:
     with publishing_metrics():
         count("Ticks")
+        publish_metrics()
         Watch(rt, deadline).stand(ticked=True)
