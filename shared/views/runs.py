@@ -17,7 +17,8 @@ from shared.views.channels import DeliveryView, delivery_view
 class RunView(Model):
     id: str
     guild_id: str
-    agent_id: str
+    agent_id: str | None
+    """None for a job's run."""
     schedule_id: str | None
     chat_id: str | None
     person_id: str | None
@@ -75,9 +76,10 @@ def _view(loaded: Loaded, run: Run) -> RunView:
         delivery_view(each) for key in Delivery.keys_of(run) if (each := loaded.at(Delivery, key))
     ]
     told = loaded.get(RunInput, run.guild_id, run.id)
+    agent_id = None if definition and definition.owner else run.agent_id
     return RunView(
         **run.fields_of(RunView)
-        | {"output": long.text if long else run.output, "deliveries": sent},
+        | {"agent_id": agent_id, "output": long.text if long else run.output, "deliveries": sent},
         late_ms=run.late_ms,
         description=definition.title if definition else None,
         instruction=definition.instruction if definition else None,
