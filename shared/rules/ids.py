@@ -38,8 +38,13 @@ def slot_run_id(schedule_id: str, slot: datetime) -> str:
     return timed_id("run", guild_of(schedule_id), slot, schedule_id)
 
 
-def is_slot_run_of(schedule_id: str, run_id: str) -> bool:
-    return run_id.endswith(_hashed((schedule_id,)))
+def slot_run_ending(schedule_id: str) -> str:
+    """The `ending_of` every run of one of the routine's slots."""
+    return _hashed((schedule_id,))
+
+
+def ending_of(any_timed_id: str) -> str:
+    return any_timed_id[-_PART:]
 
 
 def instant_in(any_timed_id: str) -> datetime:
