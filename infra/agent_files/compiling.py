@@ -71,7 +71,7 @@ class _Compiler:
 
     def add_agent(self, root: Surface) -> None:
         self._claim(("agent", None, root.agent), root.document, ("name",), place=())
-        agent = _settings_of(root) | {"automations": [], "texts": []}
+        agent: Json = _settings_of(root) | {"automations": [], "texts": []}
         self.compiled.manifest["agents"].append(agent)
         surfaces = {name_key(each.subagent or ""): each for each in self._surfaces(root, agent)}
         for surface in surfaces.values():

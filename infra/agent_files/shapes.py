@@ -14,8 +14,8 @@ from shared.rules.options import (
     Instruction,
     RoutineOptions,
     RunOptions,
-    ToolNames,
 )
+from shared.rules.permissions import ToolNames
 from shared.rules.runners import Runner, Url
 from shared.rules.zones import ZoneName
 

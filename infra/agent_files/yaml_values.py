@@ -70,7 +70,7 @@ class _Reader:
         return self._values
 
     def _value(self, event: Any, place: Place) -> Any:
-        self._values.lines.setdefault(place, event.start_mark.line + 1)
+        self._values.lines.setdefault(place, _line(event))
         if len(place) > MAX_DEPTH // 2:
             raise self._wrong(event, f"This nests over {MAX_DEPTH // 2} levels deep. Flatten it.")
         if isinstance(event, yaml.AliasEvent):
@@ -101,7 +101,7 @@ class _Reader:
             if key in own:
                 first = self._values.lines[*place, key]
                 raise self._wrong(event, f"{key}: This key is on line {first} too. Remove one.")
-            self._values.lines[*place, key] = event.start_mark.line + 1
+            self._values.lines[*place, key] = _line(event)
             own[key] = self._value(next(self._events), (*place, key))
             if key == "<<" and not all(isinstance(each, dict) for each in _as_list(own[key])):
                 raise self._wrong(event, "<< merges keys. Give it an alias such as *defaults.")
@@ -130,8 +130,12 @@ class _Reader:
         return deepcopy(value)
 
     def _wrong(self, event: Any, detail: str) -> Mistakes:
-        return mistake(self._file, event.start_mark.line + 1, detail)
+        return mistake(self._file, _line(event), detail)
 
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1

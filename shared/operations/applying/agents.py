@@ -175,7 +175,8 @@ def apply_texts(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
     items: dict[str, _Text] = {}
     for agent in agents:
         agent_id = progress.agent_ids[agent.name]
-        for each in (*stored[agent_id], *agent.texts):
+        old_and_new: list[AgentText | DeclaredText] = [*stored[agent_id], *agent.texts]
+        for each in old_and_new:
             text_id = AgentText.id_for(agent_id, each.sort, each.name)
             subject = Subject(kind=each.sort, name=each.name, agent=agent.name)
             declared = each if isinstance(each, DeclaredText) else None
