@@ -136,7 +136,18 @@ class _Mover(NamedTuple):
         return self.apply(step)
 
     def undo(self, step: Step) -> Step:
-        return step if step.skipped else step.but(not_undone=self._move(step, step.before))
+        if step.skipped:
+            return step
+        if reason := self._move(step, step.before):
+            return step.but(not_undone=reason)
+        if step.after.paused and not step.before.paused:
+            self._keep_plan(self.routines[step.schedule_id])
+        return step
+
+    def _keep_plan(self, paused: Routine) -> None:
+        """A resume plans afresh, which would draw a window again and end a quiet back-off."""
+        if paused.plan.next_run_at and paused.plan.next_run_at > self.edit.now:
+            self.edit.tx.put(self.edit.tx.latest(paused).but(plan=paused.plan))
 
     def _move(self, step: Step, to: Standing) -> SkipReason | None:
         if not (routine := self.routines.get(step.schedule_id)):

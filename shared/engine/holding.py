@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from shared.engine.one_offs import report_missed
 from shared.engine.scenes import Scene, keys_for, scene_in
 from shared.rules.planning import plan_from
 from shared.rules.runs import Reason, Status
@@ -9,6 +10,8 @@ from shared.runtime import Runtime, races
 from shared.store.records.chores import Release
 from shared.store.records.routines import Routine
 from shared.store.transaction import Transaction
+
+_SWITCHED_OFF = "The guild's routines were switched off."
 
 
 def hold(tx: Transaction, scene: Scene, routine: Routine) -> None:
@@ -19,6 +22,8 @@ def hold(tx: Transaction, scene: Scene, routine: Routine) -> None:
     tx.put(routine.but(held=True, waiter_id=None))
     for record in filter(None, (scene.guild, scene.agent)):
         tx.check(record)
+    if scene.guild and not scene.guild.routines_enabled:
+        report_missed(tx, scene, routine, _SWITCHED_OFF)
 
 
 def release(tx: Transaction, scene: Scene, routine: Routine, now: datetime) -> None:
@@ -32,6 +37,7 @@ def release(tx: Transaction, scene: Scene, routine: Routine, now: datetime) -> N
             routine = routine.but(
                 ended=True, last_status=Status.SKIPPED, last_reason=Reason.GUILD_OFF
             )
+            report_missed(tx, scene, routine, _SWITCHED_OFF)
             if scene.definition.cadence.at:
                 routine = routine.but(expires_at=now + scene.rt.settings.retention)
     tx.put(routine)

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from shared.engine.scenes import Scene
 from shared.rules.cadence import Cadence, timing_of
+from shared.rules.channels import channels_for
 from shared.rules.errors import Invalid
 from shared.rules.model import Model
 from shared.rules.options import DEFAULT_TIME_LIMIT
@@ -95,7 +96,6 @@ def _in_force(
 
 
 def _announces_unasked(definition: Definition, agent: Agent | None, now: datetime) -> bool:
-    channel = definition.deliver_to or (agent and agent.default_channel)
-    delivered = (channel and definition.delivery != "silent") or definition.post
+    delivered = channels_for(definition, agent) or definition.post
     authored = definition.source != "heartbeat" and not definition.owner
     return authored and not delivered and fires_daily_or_less(definition.cadence, now)

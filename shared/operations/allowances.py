@@ -1,11 +1,14 @@
 """Which of the six controls a caller may use on a routine, and why not. Nothing here reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
+from shared.engine.budgets import over_budget
 from shared.operations.access import require_operator
 from shared.operations.callers import Caller
+from shared.rules.budgets import Allowance
 from shared.rules.errors import Conflict, Refusal
+from shared.rules.runs import Reason
 from shared.store.records.agents import Agent
 from shared.store.records.routines import Entry
 from shared.views.controls import Control, Controls
@@ -13,13 +16,15 @@ from shared.views.controls import Control, Controls
 ControlName = Literal["run_now", "pause", "resume", "edit", "duplicate", "reassign"]
 
 
-def controls_for(caller: Caller, agent: Agent, entry: Entry) -> Controls:
+def controls_for(
+    caller: Caller, agent: Agent, entry: Entry, budgets: Sequence[Allowance] = ()
+) -> Controls:
+    """`budgets` are the limits that bear on the routine today."""
+    refusals = {name: refusal_of(name, caller, agent, entry) for name in _RULES}
+    refusals["run_now"] = refusals["run_now"] or _foreseen_bar(entry, budgets)
     warnings = {"pause": entry.definition.pause_warning}
     return Controls(
-        **{
-            name: Control.unless(refusal_of(name, caller, agent, entry), warnings.get(name))
-            for name in _RULES
-        }
+        **{name: Control.unless(refusal, warnings.get(name)) for name, refusal in refusals.items()}
     )
 
 
@@ -50,6 +55,15 @@ def require_acknowledged(entry: Entry, acknowledged: bool) -> None:
         )
 
 
+def _foreseen_bar(entry: Entry, budgets: Sequence[Allowance]) -> Refusal | None:
+    """What the gates would say. The control itself asks them, since they may have to read."""
+    if spent := next((each for each in budgets if each.state == "spent"), None):
+        return Conflict(over_budget(spent), code=Reason.BUDGET)
+    if lack := entry.routine.lack:
+        return Conflict(lack, code=Reason.NEEDS_REPAIR)
+    return None
+
+
 def _run_now(agent: Agent, entry: Entry) -> Refusal | None:
     routine = entry.routine
     if agent.archived:
@@ -75,7 +89,7 @@ def _pause(agent: Agent, entry: Entry) -> Refusal | None:
     routine = entry.routine
     if routine.paused:
         return Conflict("It is paused already.", code="already-paused")
-    if routine.ended and not (routine.defect or routine.active_run_id):
+    if routine.ended and not routine.active_run_id:
         return Conflict("It has ended, so there is nothing to pause.", code="ended")
     return None
 

@@ -26,12 +26,14 @@ _VIEWED_TOGETHER = 50
 
 
 class Report(Model):
-    status: Literal["succeeded", "failed"]
+    status: Literal["succeeded", "failed", "waiting_for_approval"]
     output: JsonValue = None
     error: JsonValue = None
     usage: dict[str, JsonValue] | None = None
     cost_usd: Dollars | None = None
-    memory: str | None = None
+    memory: JsonValue = None
+    approval: dict[str, JsonValue] | None = None
+    """With `waiting_for_approval`: the `tool` that it wants to call, and the `arguments`."""
 
 
 def get_run(caller: Caller, run_id: str) -> RunView:

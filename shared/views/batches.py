@@ -48,5 +48,31 @@ class Undone(Model):
     skipped: list[Skip]
 
 
+class PauseWarning(Model):
+    schedule_id: str
+    name: str
+    warning: str
+
+
+class BreakerPreview(Model):
+    count: int
+    """Everything that would be paused. The heartbeats, triggers and jobs are among these."""
+    agents: int
+    heartbeats: int
+    triggers: int
+    jobs: int
+    pause_warnings: list[PauseWarning]
+    in_flight: int
+    """Runs that would be left to finish."""
+    run_ids: list[str]
+    unstarted: int
+    """Runs that would be cancelled without their agent being called."""
+    detail: str
+
+
 def batch_view(batch: Batch) -> BatchView:
     return BatchView.showing(batch, kind=batch.action, undo_until=batch.created_at + UNDO_WINDOW)
+
+
+def counted(routines: int) -> str:
+    return f"{routines} routine{'s' * (routines != 1)}"

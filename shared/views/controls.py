@@ -1,5 +1,6 @@
 """What a caller can do with a routine."""
 
+from shared.engine.snapshot import Options
 from shared.rules.errors import Refusal
 from shared.rules.model import Model
 
@@ -27,3 +28,8 @@ class Controls(Model):
     edit: Control
     duplicate: Control
     reassign: Control
+
+
+class Panel(Model):
+    controls: Controls
+    options: Options

@@ -4,7 +4,7 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 
 from functions.api.parameters import Cursor, Filter, Limit
 from functions.api.requests import caller
-from shared.operations import runs
+from shared.operations import manual, runs
 from shared.rules.runs import Status
 from shared.views.pages import PAGE, Page
 from shared.views.runs import RunView
@@ -40,3 +40,13 @@ def get_run(run_id: str) -> RunView:
 @router.post("/api/runs/<run_id>/result", summary="Report a run's result, with its callback token")
 def report_result(run_id: str, body: runs.Report) -> RunView:
     return runs.report_result(caller(), run_id, body)
+
+
+@router.post("/api/runs/<run_id>/cancel", summary="Cancel a run")
+def cancel_run(run_id: str) -> RunView:
+    return manual.cancel_run(caller(), run_id)
+
+
+@router.post("/api/agents/<agent_id>/test", status_code=202, summary="Send a test wake-up")
+def send_test(agent_id: str, body: manual.Trial) -> RunView:
+    return manual.send_test(caller(), agent_id, body)
