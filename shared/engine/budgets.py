@@ -2,11 +2,13 @@
 
 from datetime import date, datetime
 
+from shared.engine.notices import quoted
 from shared.engine.scenes import Scene
 from shared.rules.budgets import AGENT_BUDGET, TRIGGER_BUDGET, Allowance, allowances
 from shared.rules.options import Budget
 from shared.store.records.agents import Agent, Lock, Spend, spent_on
 from shared.store.records.guilds import Guild
+from shared.store.records.notices import News
 from shared.store.records.routines import Definition, Routine
 
 
@@ -57,6 +59,21 @@ def over_budget(allowance: Allowance) -> str:
         f"The {allowance.scope} has used {allowance.words}. "
         f"Raise the {allowance.scope}'s budget, or wait for midnight in the guild's zone."
     )
+
+
+def budget_news(allowance: Allowance, owner: str, *, barred: bool) -> News:
+    """`owner` is the name of the routine, agent or guild whose budget it is."""
+    whose = f"The {allowance.scope} {quoted(owner)}"
+    if barred:
+        detail = f"Runs are being skipped. {over_budget(allowance)}"
+        return News(topic="budget", title=f"{whose} is over its budget", detail=detail)
+    detail = "Once that is used up, runs are skipped until midnight in the guild's zone."
+    return News(topic="budget-warning", title=f"{whose} has used {allowance.words}", detail=detail)
+
+
+def budget_key(news: News, allowance: Allowance, owner_id: str, day: date) -> str:
+    """Once a day, and again for a limit that has been changed."""
+    return f"{news.topic} {owner_id} {day} {allowance.unit} {allowance.limit}"
 
 
 def greater(day: date, some: Spend | None, other: Spend | None) -> Spend:

@@ -14,7 +14,7 @@ from shared.store.record import NO_GUILD
 from shared.store.records.chores import GuildPurge, Release
 from shared.store.records.guilds import Guild
 from shared.store.records.routines import Era
-from shared.views.guilds import GuildView
+from shared.views.guilds import GuildView, guild_view
 from shared.views.pages import PAGE, Page, cut
 
 
@@ -35,26 +35,26 @@ def create_guild(caller: Caller, given: NewGuild, *, sample: bool = False) -> Gu
             guild_id=guild_id, id=guild_id, created_at=edit.now, sample=sample, **given.given()
         )
         guild = edit.tx.put(Saving(edit, caller, guild, None, None, guild).vetted("guild"))
-        view = GuildView.showing(guild)
-        edit.log(guild, "created", f'Created "{guild.name}"', after=view.model_dump(mode="json"))
-        return view
+        after = NewGuild.showing(guild).model_dump(mode="json")
+        edit.log(guild, "created", f'Created "{guild.name}"', after=after)
+        return guild_view(guild, edit.rt.settings)
 
     return create(caller, guild_id, GuildView, work)
 
 
 def list_guilds(caller: Caller, cursor: str | None = None, limit: int = PAGE) -> Page[GuildView]:
     if caller.guild_id:
-        own = GuildView.showing(own_guild(caller, caller.guild_id))
+        own = guild_view(own_guild(caller, caller.guild_id), caller.rt.settings)
         return Page[GuildView](items=[own], next_cursor=None)
     guilds, cursor = cut(
         caller.rt.store.query(Guild, NO_GUILD, after=cursor, limit=limit + 1), limit
     )
-    items = [GuildView.showing(guild) for guild in guilds if not guild.deleted]
+    items = [guild_view(guild, caller.rt.settings) for guild in guilds if not guild.deleted]
     return Page[GuildView](items=items, next_cursor=cursor)
 
 
 def get_guild(caller: Caller, guild_id: str) -> GuildView:
-    return GuildView.showing(visible_guild(caller, guild_id))
+    return guild_view(visible_guild(caller, guild_id), caller.rt.settings)
 
 
 def update_guild(caller: Caller, guild_id: str, patch: GuildPatch) -> GuildView:
@@ -64,8 +64,8 @@ def update_guild(caller: Caller, guild_id: str, patch: GuildPatch) -> GuildView:
         guild = Saving(edit, caller, old, None, old, old.but(**given), frozenset(given)).vetted(
             "guild"
         )
-        unswitched = GuildView.showing(guild, routines_enabled=old.routines_enabled)
-        log_difference(edit, guild, guild.name, GuildView.showing(old), unswitched)
+        unswitched = NewGuild.showing(guild, routines_enabled=old.routines_enabled)
+        log_difference(edit, guild, guild.name, NewGuild.showing(old), unswitched)
         marker = None
         if guild.routines_enabled != old.routines_enabled:
             guild, marker = _switched(edit, guild)
@@ -74,7 +74,7 @@ def update_guild(caller: Caller, guild_id: str, patch: GuildPatch) -> GuildView:
     guild, marker = change(caller, guild_id, work)
     if marker:
         release_guild(caller.rt, marker)
-    return GuildView.showing(guild)
+    return guild_view(guild, caller.rt.settings)
 
 
 def delete_guild(caller: Caller, guild_id: str) -> None:

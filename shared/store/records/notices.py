@@ -99,6 +99,14 @@ class Expectation(Chore):
         return False
 
 
+class Verdict(Chore):
+    """The routine with this id has come to need repair, or has ceased to."""
+
+    kind: ClassVar = "verdict"
+
+    news: News | None = None
+
+
 class LateChange(Chore):
     """A change that has been made, and is yet to be given its place in the log."""
 

@@ -1,0 +1,44 @@
+"""One attention item for a routine that cannot run, for as long as it cannot."""
+
+from datetime import datetime
+
+from shared.engine.notices import quoted, raise_attention, withdraw_attention
+from shared.runtime import Runtime, races
+from shared.store.records.guilds import Guild
+from shared.store.records.notices import News, Verdict
+from shared.store.records.routines import Entry
+from shared.store.table import Key
+from shared.store.transaction import Transaction
+
+
+def note_verdict(tx: Transaction, entry: Entry, problem: str | None, now: datetime) -> None:
+    """One action and no read, so that a sweep can note many. The telling follows as due work."""
+    routine, definition = entry
+    news = None
+    if problem:
+        news = News(
+            topic="repair",
+            title=f"{quoted(definition.title)} cannot run until it is repaired",
+            detail=problem,
+            agent_id=routine.agent_id,
+            schedule_id=routine.id,
+        )
+    tx.overwrite(Verdict(guild_id=routine.guild_id, id=routine.id, due=now, news=news))
+
+
+def tell_verdict(rt: Runtime, key: Key) -> None:
+    for _ in races():
+        verdict, tx = rt.store.at(Verdict, key), Transaction()
+        if not verdict:
+            return
+        tx.delete(verdict)
+        guild, once = (
+            rt.store.get(Guild, verdict.guild_id, verdict.guild_id),
+            f"repair {verdict.id}",
+        )
+        if not verdict.news:
+            withdraw_attention(tx, rt, verdict.guild_id, once)
+        elif guild and not guild.deleted:
+            raise_attention(tx, rt, guild, verdict.news, once=once)
+        if rt.commit(tx):
+            return
