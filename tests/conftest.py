@@ -54,6 +54,14 @@ def endpoint():
 
 
 @pytest.fixture
+def inbox():
+    """A second endpoint, for a channel."""
+    inbox = Endpoint()
+    yield inbox
+    inbox.close()
+
+
+@pytest.fixture
 def agent(api, guild, endpoint):
     return api.agent(guild, endpoint.runner())
 
