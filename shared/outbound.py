@@ -78,8 +78,10 @@ class Outbound:
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
 
-    async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
-        async with self.request("POST", url, body, headers) as response:
+    async def post(
+        self, url: str, body: bytes, headers: Mapping[str, str], *, exact: bool = False
+    ) -> Reply:
+        async with self.request("POST", url, body, headers, exact=exact) as response:
             data = b"".join([chunk async for chunk in chunks_of(response)])
             text = data.decode(
                 response.get_encoding() if response.charset else "utf-8-sig", "replace"
@@ -129,7 +131,8 @@ def _as_call_failed() -> Iterator[None]:
     try:
         yield
     except aiohttp.ClientConnectorError as error:
-        if error.os_error.errno == errno.EPERM:
+        # By its type: a TLS failure has the same number as EPERM.
+        if isinstance(error.os_error, PermissionError):
             raise CallFailed(Reason.ADDRESS_REFUSED, _REFUSED) from None
         detail = f"Could not connect to {error.host}:{error.port}: {_cause(error.os_error)}."
         raise CallFailed(Reason.UNREACHABLE, detail) from None

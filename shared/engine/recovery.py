@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from shared.engine.closing import close, failed
-from shared.engine.outcomes import repeatable
+from shared.engine.outcomes import Setback, repeatable
+from shared.engine.pulling import FETCHED, OFFERED
 from shared.engine.scenes import Scene, load_scene
 from shared.rules.runs import LEASE, MOST_INTERRUPTIONS, Reason, Status
 from shared.runtime import Runtime, races
@@ -13,6 +14,8 @@ from shared.store.transaction import Transaction
 from shared.telemetry import count, logger
 
 _INTERRUPTED = "Routines stopped while it was calling the agent, which may have got the wake-up."
+_UNCOLLECTED = "The worker asked for this wake-up, and did not come back to collect it."
+_WORKER_GONE = "The worker fetched the wake-up and then fell silent. It may have done the work."
 
 
 def recover_if_due(rt: Runtime, key: Key) -> Run | None:
@@ -21,7 +24,7 @@ def recover_if_due(rt: Runtime, key: Key) -> Run | None:
         run, now = rt.store.at(Run, key), rt.clock.now()
         if not run or not run.due or now < run.due:
             return None
-        if not run.deferred:
+        if not run.deferred and not (run.under_way and run.status is Status.STARTING):
             count("Recoveries")
             logger.info("recovering", run_id=run.id, status=run.status)
         if run.status is Status.STARTING:
@@ -36,7 +39,11 @@ def recover_if_due(rt: Runtime, key: Key) -> Run | None:
 def _lapse(tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
     if run.status is Status.WAITING_FOR_APPROVAL:
         result = failed(Reason.APPROVAL_EXPIRED, "Nobody approved or denied it within 72 hours.")
-    elif not run.lease:
+    elif run.lease == OFFERED:
+        return Setback(Reason.UNREACHABLE, _UNCOLLECTED).apply(tx, scene, run, now)
+    elif run.lease == FETCHED and run.due and run.deadline and run.due < run.deadline:
+        result = failed(Reason.OUTCOME_UNKNOWN, _WORKER_GONE)
+    elif run.lease in (None, FETCHED):
         detail = f"The agent reported no result within {run.time_limit} s. Raise time_limit?"
         result = failed(Reason.TIME_LIMIT, detail)
     elif _worth_repeating(scene, run, now):

@@ -3,14 +3,18 @@
 from dataclasses import replace
 
 from pydantic import JsonValue
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
+from shared.engine.approvals import MOST_ARGUMENT_BYTES, AwaitApproval
 from shared.engine.closing import Result, failed
 from shared.engine.outcomes import Outcome
+from shared.rules.model import storable
 from shared.rules.runs import Reason, Status, Usage
 from shared.rules.templates import as_text, at_path
+from shared.store.records.approvals import Question
 
-_REPORT_FIELDS = {"status", "output", "usage", "cost_usd", "memory", "error"}
+_REPORT_FIELDS = {"status", "output", "usage", "cost_usd", "memory", "error", "approval"}
+_MOST_SUMMARY = 8000
 _TOKEN_NAMES = {
     "input_tokens": ("input_tokens", "prompt_tokens"),
     "output_tokens": ("output_tokens", "completion_tokens"),
@@ -23,6 +27,8 @@ def read_reply(text: str, output_path: str | None = None) -> Outcome:
         reply = from_json(text, allow_inf_nan=False)
     except ValueError:
         reply = text
+    if isinstance(reply, dict) and reply.get("status") == Status.WAITING_FOR_APPROVAL:
+        return read_report(reply)
     if output_path:
         return _at(reply, output_path, text)
     if isinstance(reply, dict) and _is_report(reply):
@@ -36,11 +42,30 @@ def read_report(report: dict[str, JsonValue]) -> Outcome:
     if report.get("status") == "failed":
         detail = as_text(report.get("error")) or "The agent reported that it failed."
         result = failed(Reason.AGENT_ERROR, detail)
-    return replace(
+    result = replace(
         _with_spend(result, report),
         output=as_text(report.get("output")),
         memory=as_text(report.get("memory")),
     )
+    asking = report.get("status") == Status.WAITING_FOR_APPROVAL
+    return _asking(report.get("approval"), result) if asking else result
+
+
+def _asking(approval: JsonValue, so_far: Result) -> Outcome:
+    asked = approval if isinstance(approval, dict) else {"summary": approval}
+    if len(to_json(asked.get("arguments"))) > MOST_ARGUMENT_BYTES:
+        detail = "The arguments to approve are over 128 KB. Ask about something smaller."
+        return replace(so_far, status=Status.FAILED, reason=Reason.BAD_REPLY, detail=detail)
+    question = Question(
+        tool=_within(as_text(asked.get("tool")), 200),
+        arguments=asked.get("arguments"),
+        summary=_within(as_text(asked.get("summary")) or so_far.output, _MOST_SUMMARY),
+    )
+    return AwaitApproval(question, so_far=so_far)
+
+
+def _within(text: str | None, limit: int) -> str | None:
+    return text and storable(text[:limit])
 
 
 def _is_report(reply: dict[str, JsonValue]) -> bool:

@@ -6,10 +6,17 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from shared.engine.leases import Wake
+from shared.engine.occurrences import occurrence_key
 from shared.rules.cadence import timing_key
+from shared.rules.runs import Trigger
 from shared.rules.zones import iso
 from shared.store.records.routines import Definition
 from shared.store.records.runs import Run, RunInput
+
+_HEARTBEAT = (
+    "Look over what you are responsible for, and act on whatever needs it. "
+    "If nothing does, answer HEARTBEAT_OK."
+)
 
 
 def wake_up(wake: Wake, now: datetime) -> dict[str, JsonValue]:
@@ -25,6 +32,7 @@ def wake_up_data(wake: Wake) -> dict[str, JsonValue]:
         "agent_id": None if scene.agent and scene.agent.job else run.agent_id,
         "schedule_id": run.schedule_id,
         "trigger": run.trigger.value,
+        **({"source": definition.source} if definition and definition.source != "routine" else {}),
         "scheduled_for": iso(run.scheduled_for),
         "attempt": run.attempt,
         "deadline": _iso(run.deadline),
@@ -38,7 +46,12 @@ def wake_up_data(wake: Wake) -> dict[str, JsonValue]:
             "token": scene.rt.vault.callback_token(run.id),
         },
     }
-    optional = {"model": run.model, "chat_id": run.chat_id}
+    resumed = scene.input.parent_run_id if scene.input and run.trigger is Trigger.RESUME else None
+    optional = {"model": run.model, "chat_id": run.chat_id, "parent_run_id": resumed}
+    if definition and definition.idempotency:
+        data["idempotency_key"] = occurrence_key(scene, run)
+    if definition and definition.capabilities is not None:
+        data["capabilities"] = list(definition.capabilities)
     return data | {name: value for name, value in optional.items() if value} | wake.extras
 
 
@@ -59,6 +72,7 @@ def message_for(run: Run, definition: Definition | None, told: RunInput | None) 
     optional = {
         "previous_success_at": iso(success) if success and fired and success < fired else None,
         "missed": run.missed or None,
+        "heartbeat": _HEARTBEAT if definition.source == "heartbeat" else None,
         "event": told.event if told else None,
         "context": told.context if told else None,
         "skill": definition.skill,

@@ -9,19 +9,30 @@ from pydantic import Field
 from shared.credentials import Credentials, new_signing_secret
 from shared.engine.chores import CHORE_LEASE
 from shared.engine.edits import Edit
-from shared.operations.access import operated_agent, operated_guild, visible_agent, visible_guild
+from shared.engine.pulling import is_online
+from shared.operations.access import (
+    operated_agent,
+    operated_guild,
+    own_guild,
+    visible_agent,
+    visible_guild,
+)
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
 from shared.operations.purging import purge_agent
+from shared.operations.served_tools import listed_tools, servers_of
 from shared.operations.vetting import Saving
+from shared.rules.errors import Conflict
 from shared.rules.ids import guild_of, new_id
 from shared.rules.model import Model, Name, omitted
 from shared.rules.options import AgentOptions
+from shared.rules.permissions import AgentTool
 from shared.rules.runners import Runner
 from shared.runtime import Runtime
 from shared.store.records.agents import Agent, Lock
 from shared.store.records.chores import AgentPurge
 from shared.store.records.guilds import Guild
+from shared.store.records.workers import Worker
 from shared.views.agents import AgentView, NewAgentView, SecretView
 from shared.views.pages import PAGE, Page, cut
 
@@ -42,9 +53,16 @@ class Rotation(Model):
 
 
 def create_agent(caller: Caller, guild_id: str, given: NewAgent) -> NewAgentView:
+    if servers_of(given.runner):
+        # Before the edit, so that a slow server holds up no other change to the guild.
+        operated_guild(caller, guild_id)
+        given = given.but(tools=_first_tools(caller.rt, given))
+
     def work(edit: Edit) -> NewAgentView:
         agent, secret = add_agent(edit, caller, operated_guild(caller, guild_id), given)
-        return NewAgentView.showing(agent, signing_secret=secret)
+        return NewAgentView.showing(
+            agent, signing_secret=secret, online=False if agent.pulls else None
+        )
 
     return create(caller, guild_id, NewAgentView, work)
 
@@ -57,7 +75,7 @@ def add_agent(
     runner = given.runner.keeping_credentials(None)
     credentials = Credentials(runner=runner, signing_secret=new_signing_secret())
     agent = Agent(
-        **given.given() | {"runner": runner.masked()},
+        **given.given() | {"runner": runner.masked(), "tools": _first_tools(edit.rt, given)},
         guild_id=guild.id,
         id=agent_id,
         sealed=credentials.sealed(agent_id, edit.rt.vault),
@@ -75,6 +93,10 @@ def add_agent(
 def list_agents(
     caller: Caller, guild_id: str, cursor: str | None = None, limit: int = PAGE
 ) -> Page[AgentView]:
+    """An agent's token sees that agent."""
+    if caller.agent_id:
+        own_guild(caller, guild_id)
+        return Page[AgentView](items=[get_agent(caller, caller.agent_id)], next_cursor=None)
     visible_guild(caller, guild_id)
     agents, cursor = cut(
         caller.rt.store.query(Agent, guild_id, after=cursor, limit=limit + 1), limit
@@ -88,20 +110,42 @@ def get_agent(caller: Caller, agent_id: str) -> AgentView:
 
 
 def update_agent(caller: Caller, agent_id: str, patch: AgentPatch) -> AgentView:
+    tools = None
+    if "runner" in patch.model_fields_set and servers_of(patch.runner):
+        tools = _new_tools(caller.rt, operated_agent(caller, agent_id)[1], patch)
+
     def work(edit: Edit) -> Agent:
-        return revise_agent(edit, caller, *operated_agent(caller, agent_id), patch)
+        return revise_agent(edit, caller, *operated_agent(caller, agent_id), patch, tools)
 
     return agent_views(caller.rt, [change(caller, guild_of(agent_id), work)])[0]
 
 
-def revise_agent(edit: Edit, caller: Caller, guild: Guild, old: Agent, patch: AgentPatch) -> Agent:
-    """Stage an edit. If it changes nothing, nothing is written."""
+def refresh_tools(caller: Caller, agent_id: str) -> AgentView:
+    """Ask its MCP servers for their tools again. No routine gains any."""
+    _, agent = operated_agent(caller, agent_id)
+    if not servers_of(agent.runner):
+        detail = "This agent has no MCP servers to ask. Set its tools yourself."
+        raise Conflict(detail, code="no-mcp-servers")
+    tools = listed_tools(caller.rt, Credentials.of(agent, caller.rt.vault).runner, agent.tools)
+    return update_agent(caller, agent_id, AgentPatch(tools=tools))
+
+
+def revise_agent(
+    edit: Edit,
+    caller: Caller,
+    guild: Guild,
+    old: Agent,
+    patch: AgentPatch,
+    tools: tuple[AgentTool, ...] | None = None,
+) -> Agent:
+    """Stage an edit. If it changes nothing, nothing is written. `tools` are as just listed."""
     given = patch.given()
     agent = old.but(**given)
     if "runner" in given:
         credentials = Credentials.of(old, edit.rt.vault)
         runner = patch.runner.keeping_credentials(credentials.runner)
-        agent = agent.but(runner=runner.masked())
+        tools = _new_tools(edit.rt, old, patch) if tools is None else tools
+        agent = agent.but(runner=runner.masked(), tools=tools)
         if runner.model_dump() != credentials.runner.model_dump():
             agent = agent.but(sealed=credentials.but(runner=runner).sealed(old.id, edit.rt.vault))
     agent = Saving(edit, caller, guild, agent, old, agent, frozenset(given)).vetted("agent")
@@ -111,23 +155,28 @@ def revise_agent(edit: Edit, caller: Caller, guild: Guild, old: Agent, patch: Ag
         if agent.sealed == old.sealed:
             return old
         edit.log(agent, "updated", f'Changed the credentials of "{agent.name}"')
+    if old.pulls and not agent.pulls:
+        _wait_for_no_worker(edit, agent)
     return edit.tx.put(agent.but(updated_at=edit.now))
 
 
 def rotate_secret(caller: Caller, agent_id: str, rotation: Rotation) -> SecretView:
     def work(edit: Edit) -> SecretView:
-        _, agent = operated_agent(caller, agent_id)
-        old = Credentials.of(agent, edit.rt.vault)
-        new = old.but(
-            signing_secret=new_signing_secret(),
-            previous_secret=old.signing_secret,
-            previous_until=edit.now + timedelta(seconds=rotation.grace_seconds),
-        )
-        edit.tx.put(agent.but(sealed=new.sealed(agent.id, edit.rt.vault), updated_at=edit.now))
-        edit.log(agent, "rotated", f'Rotated the signing secret of "{agent.name}"')
-        return SecretView(signing_secret=new.signing_secret)
+        return replace_secret(edit, operated_agent(caller, agent_id)[1], rotation)
 
     return create(caller, guild_of(agent_id), SecretView, work)
+
+
+def replace_secret(edit: Edit, agent: Agent, rotation: Rotation) -> SecretView:
+    old = Credentials.of(agent, edit.rt.vault)
+    new = old.but(
+        signing_secret=new_signing_secret(),
+        previous_secret=old.signing_secret,
+        previous_until=edit.now + timedelta(seconds=rotation.grace_seconds),
+    )
+    edit.tx.put(agent.but(sealed=new.sealed(agent.id, edit.rt.vault), updated_at=edit.now))
+    edit.log(agent, "rotated", f'Rotated the signing secret of "{agent.name}"')
+    return SecretView(signing_secret=new.signing_secret)
 
 
 def delete_agent(caller: Caller, agent_id: str) -> None:
@@ -135,19 +184,54 @@ def delete_agent(caller: Caller, agent_id: str) -> None:
 
     def work(edit: Edit) -> AgentPurge:
         _, agent = operated_agent(caller, agent_id)
-        edit.tx.put(agent.but(deleted=True))
         edit.log(agent, "deleted", f'Deleted "{agent.name}"')
-        due = edit.now + CHORE_LEASE
-        return edit.tx.put(AgentPurge(guild_id=agent.guild_id, id=agent.id, due=due, by=edit.actor))
+        return mark_deleted(edit, agent)
 
     purge_agent(caller.rt, change(caller, guild_of(agent_id), work))
 
 
+def mark_deleted(edit: Edit, agent: Agent) -> AgentPurge:
+    edit.tx.put(agent.but(deleted=True))
+    due = edit.now + CHORE_LEASE
+    return edit.tx.put(AgentPurge(guild_id=agent.guild_id, id=agent.id, due=due, by=edit.actor))
+
+
 def agent_views(rt: Runtime, agents: Sequence[Agent]) -> list[AgentView]:
-    locks = rt.store.load(Lock.key_of(agent.guild_id, agent.id) for agent in agents)
-    now = rt.clock.now()
+    locks = [Lock.key_of(agent.guild_id, agent.id) for agent in agents]
+    workers = [Worker.key_of(agent.guild_id, agent.id) for agent in agents if agent.pulls]
+    loaded, now = rt.store.load(locks + workers), rt.clock.now()
     return [
-        AgentView.showing(agent, busy=bool(lock and lock.busy(now)))
+        AgentView.showing(
+            agent,
+            busy=bool(lock and lock.busy(now)),
+            online=is_online(worker, now) if agent.pulls else None,
+            last_seen_at=worker.seen_at if worker else None,
+        )
         for agent in agents
-        for lock in [locks.get(Lock, agent.guild_id, agent.id)]
+        for lock in [loaded.get(Lock, agent.guild_id, agent.id)]
+        for worker in [loaded.get(Worker, agent.guild_id, agent.id)]
     ]
+
+
+def _first_tools(rt: Runtime, given: NewAgent) -> tuple[AgentTool, ...]:
+    if "tools" in given.model_fields_set:
+        return given.tools
+    return listed_tools(rt, given.runner.keeping_credentials(None))
+
+
+def _new_tools(rt: Runtime, old: Agent, patch: AgentPatch) -> tuple[AgentTool, ...]:
+    """Those that the patch gives. Or else, if its runner has other servers, theirs."""
+    if "tools" in patch.model_fields_set and patch.tools != old.tools:
+        return patch.tools
+    was = Credentials.of(old, rt.vault).runner
+    runner = patch.runner.keeping_credentials(was)
+    if servers_of(runner) == servers_of(was):
+        return old.tools
+    return listed_tools(rt, runner, old.tools)
+
+
+def _wait_for_no_worker(edit: Edit, agent: Agent) -> None:
+    """Whatever was waiting for a worker to ask is owed the lock now."""
+    blank = Lock(guild_id=agent.guild_id, id=agent.id)
+    lock = edit.rt.store.at(Lock, blank.key) or blank
+    edit.tx.put(lock if lock.holder else lock.freed(edit.now))

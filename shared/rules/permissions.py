@@ -1,12 +1,13 @@
 """Which tools a routine may use: resolved when it is saved, and from then on only narrowed."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, StrictBool, ValidationError, WrapValidator, model_validator
 
 from shared.rules.errors import Invalid
-from shared.rules.model import Model, Name
+from shared.rules.model import Model, Name, digest
 
 MOST_TOOLS = 200
 ToolNames = Annotated[tuple[Name, ...], Field(max_length=MOST_TOOLS)]
@@ -67,14 +68,24 @@ class Withdrawals(Model):
     modes: dict[str, int] = Field(default={})
 
     def adding(self, tools: Collection[str], modes: Collection[str]) -> "Withdrawals":
-        if not tools and not modes:
-            return self
         count = self.count + 1
         return Withdrawals(
             count=count,
             tools=self.tools | dict.fromkeys(tools, count),
             modes=self.modes | dict.fromkeys(modes, count),
         )
+
+
+def tool_name(server: str, name: str) -> str:
+    """What an MCP server's tool is called here, in a form that every provider accepts."""
+    whole = f"{server}__{name}"
+    plain = re.sub(r"[^A-Za-z0-9_-]", "_", whole)
+    return whole if plain == whole and len(whole) <= 64 else f"{plain[:57]}_{digest(whole)[:6]}"
+
+
+def server_of(name: str) -> str | None:
+    server, marked, _ = name.partition("__")
+    return server if marked else None
 
 
 def since(withdrawn: Mapping[str, int], count: int) -> set[str]:

@@ -38,7 +38,7 @@ def _shaped(pattern: str, cure: str) -> AfterValidator:
 Url = Annotated[str, trimmed(2048)]
 Headers = Annotated[dict[str, str], Field(max_length=20), AfterValidator(_check_headers)]
 ServerName = Annotated[
-    str, _shaped(r"[A-Za-z](?!.*__)[\w-]{0,23}", "Use up to 24 letters, digits and hyphens")
+    str, _shaped(r"(?!.*(__|_$))[A-Za-z][\w-]{0,23}", "Use up to 24 letters, digits and hyphens")
 ]
 
 

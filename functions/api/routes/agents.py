@@ -4,8 +4,8 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 
 from functions.api.parameters import Cursor, Limit
 from functions.api.requests import caller
-from shared.operations import agents, holds
-from shared.views.agents import AgentView, HoldView, NewAgentView, SecretView
+from shared.operations import agents, holds, memories
+from shared.views.agents import AgentView, HoldView, MemoryView, NewAgentView, SecretView
 from shared.views.pages import PAGE, Page
 
 router = APIGatewayHttpRouter()
@@ -41,6 +41,21 @@ def delete_agent(agent_id: str) -> None:
 @router.post("/api/agents/<agent_id>/rotate-secret", summary="Replace the signing secret")
 def rotate_secret(agent_id: str, body: agents.Rotation) -> SecretView:
     return agents.rotate_secret(caller(), agent_id, body)
+
+
+@router.post("/api/agents/<agent_id>/refresh-tools", summary="Ask its MCP servers for their tools")
+def refresh_tools(agent_id: str) -> AgentView:
+    return agents.refresh_tools(caller(), agent_id)
+
+
+@router.get("/api/agents/<agent_id>/memory", summary="Read an agent's Memory")
+def get_memory(agent_id: str) -> MemoryView:
+    return memories.get_memory(caller(), agent_id)
+
+
+@router.put("/api/agents/<agent_id>/memory", summary="Replace an agent's Memory")
+def set_memory(agent_id: str, body: memories.NewMemory) -> MemoryView:
+    return memories.set_memory(caller(), agent_id, body)
 
 
 @router.post("/api/agents/<agent_id>/busy", status_code=201, summary="Take the busy lock")
