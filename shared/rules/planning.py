@@ -1,16 +1,20 @@
 """What a routine does next."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from random import Random
 
-from shared.rules.cadence import Cadence, timing_of
+from shared.rules.cadence import Cadence
 from shared.rules.model import Model
-from shared.rules.timings.window import first_wake, next_wake
+from shared.rules.timetable import timetable
+from shared.rules.timings.window import Window, first_wake, next_wake
 
 LATE = timedelta(minutes=2)
 """Later than any ticker that is merely slow."""
 STALE = timedelta(minutes=10)
+_SECOND = timedelta(seconds=1)
 
 
 class Position(Model):
@@ -18,6 +22,10 @@ class Position(Model):
 
     next_run_at: datetime | None = None
     window_fires: int = 0
+    runs: int = 0
+    """The scheduled runs that count towards `max_runs`."""
+    seed: str = ""
+    """What its jitter is drawn from, if it has any."""
 
 
 @dataclass(frozen=True)
@@ -33,31 +41,98 @@ class Plan:
     then: Position
 
 
+def runs_left(cadence: Cadence, position: Position) -> int | None:
+    return cadence.max_runs and max(0, cadence.max_runs - position.runs)
+
+
 def plan_from(cadence: Cadence, position: Position, *, now: datetime, rng: Random) -> Position:
     """Plan afresh, as on a create, a resume or a new timing. Nothing earlier is replayed."""
+    table = timetable(cadence, position.seed)
+    if table.resumes_at:
+        now = max(now, table.resumes_at - _SECOND)
+    if runs_left(cadence, position) == 0:
+        slot = None
+    elif cadence.window:
+        slot = first_wake(cadence.window, table.bands_after, now=now, rng=rng)
+    else:
+        slot = next(table.slots_after(now), None)
+    return position.but(next_run_at=slot, window_fires=0)
+
+
+def plan_modified(
+    old: Cadence, cadence: Cadence, position: Position, *, now: datetime, rng: Random
+) -> Position:
+    """Plan after a change to the modifiers alone. The planned slot stays, if they allow it."""
+    slot, table = position.next_run_at, timetable(cadence, position.seed)
+    if not slot or runs_left(cadence, position) == 0:
+        return plan_from(cadence, position, now=now, rng=rng)
     if cadence.window:
-        return Position(next_run_at=first_wake(cadence.window, now=now, rng=rng))
-    return Position(next_run_at=next(timing_of(cadence).slots_after(now), None))
+        if table.why_not(slot) == "skipped":
+            return _after_wake(cadence, cadence.window, position, max(slot, now), rng)
+        was, band = (next(each.bands_after(now), None) for each in (timetable(old), table))
+        sooner = band and was and (band.opens < was.opens or _held_longer(old, cadence, now))
+        allowed = any(table.bands_between(slot, slot + _SECOND)) and not table.why_not(slot)
+        return (
+            position if allowed and not sooner else plan_from(cadence, position, now=now, rng=rng)
+        )
+    # Slots are matched as they are before jitter, so that new jitter neither loses nor repeats one.
+    since = min(now, timetable(old).unshifted(slot) - _SECOND)
+    planned = plan_from(cadence, position, now=since, rng=rng)
+    if planned.next_run_at and table.unshifted(planned.next_run_at) <= since:
+        return plan_from(cadence, position, now=planned.next_run_at, rng=rng)
+    return planned
 
 
-def plan_due(
-    cadence: Cadence, position: Position, *, now: datetime, rng: Random, stretch: int = 1
-) -> Plan:
-    """One run for every slot up to `now`, and where that leaves the routine.
-
-    With a `stretch` of n, only every nth slot is planned.
-    """
+def plan_due(cadence: Cadence, position: Position, *, now: datetime, rng: Random) -> Plan:
+    """One run for every slot up to `now`, and where that leaves the routine."""
     slot = position.next_run_at or now
     dropped = cadence.when_missed == "skip" and now - slot > STALE
+    count, until = 1, slot
     if cadence.window:
-        wake, fires = next_wake(cadence.window, position.window_fires, slot=slot, now=now, rng=rng)
-        then = Position(next_run_at=wake, window_fires=fires)
-        return Plan(slot, int(now - slot > LATE), slot, dropped, then)
-    slots = timing_of(cadence).slots_after(slot)
-    count, until, upcoming = 1, slot, next(slots, None)
-    while upcoming and (now - upcoming > STALE if dropped else upcoming <= now):
-        count, until, upcoming = count + 1, upcoming, next(slots, None)
-    for _ in range(stretch - 1):
-        upcoming = next(slots, upcoming)
+        then = _after_wake(cadence, cadence.window, position, now, rng)
+    else:
+        _ = cadence.timing  # One that cannot be read must be refused, and not taken to have ended.
+        slots = timetable(cadence, position.seed).slots_after(slot)
+        upcoming = next(slots, None)
+        while upcoming and (now - upcoming > STALE if dropped else upcoming <= now):
+            count, until, upcoming = count + 1, upcoming, next(slots, None)
+        then = position.but(next_run_at=upcoming)
     missed = count if count > 1 or now - slot > LATE else 0
-    return Plan(slot, missed, until, dropped, Position(next_run_at=upcoming))
+    return Plan(slot, missed, until, dropped, then)
+
+
+def after_a_run(cadence: Cadence, position: Position) -> Position:
+    """With one more run counted, and nothing planned if it was the last."""
+    position = position.but(runs=position.runs + 1)
+    return position.but(next_run_at=None) if runs_left(cadence, position) == 0 else position
+
+
+def slots_ahead(cadence: Cadence, position: Position, most: int) -> list[datetime]:
+    """The planned slot and those after it. A window is planned only one wake-up ahead."""
+    if not (slot := position.next_run_at):
+        return []
+    most = min(most, runs_left(cadence, position) or most)
+    return [slot, *islice(timetable(cadence, position.seed).slots_after(slot), most - 1)]
+
+
+def rehearse(cadence: Cadence, *, now: datetime, rng: Random) -> Iterator[datetime]:
+    """The wake-ups that a new routine would have if each were on time, before any jitter."""
+    cadence = cadence.but(jitter_seconds=None)
+    position = plan_from(cadence, Position(), now=now, rng=rng)
+    while position.next_run_at:
+        yield position.next_run_at
+        plan = plan_due(cadence, position, now=position.next_run_at, rng=rng)
+        position = after_a_run(cadence, plan.then)
+
+
+def _after_wake(
+    cadence: Cadence, window: Window, position: Position, now: datetime, rng: Random
+) -> Position:
+    bands, slot = timetable(cadence).bands_after, position.next_run_at or now
+    wake, fires = next_wake(window, bands, position.window_fires, slot=slot, now=now, rng=rng)
+    return position.but(next_run_at=wake, window_fires=fires)
+
+
+def _held_longer(old: Cadence, cadence: Cadence, now: datetime) -> bool:
+    was, until = (max(now, timetable(each).resumes_at or now) for each in (old, cadence))
+    return until < was

@@ -1,7 +1,7 @@
 """Time zones, and the one place where wall time becomes an instant."""
 
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -16,9 +16,19 @@ def _names() -> dict[str, str]:
     return {name.lower(): name for name in files("tzdata").joinpath("zones").read_text().split()}
 
 
-def zone_name(given: str, field: str = "timezone") -> str:
+def find_zone(given: str) -> str | None:
     """The zone's proper name, from any letter case."""
-    if name := _names().get(given.strip().lower().replace(" ", "_")):
+    return _names().get(given.strip().lower().replace(" ", "_"))
+
+
+def zones_of_place(place: str) -> list[str]:
+    """The zones whose names end in this, such as "new york"."""
+    ending = "/" + place.lower().replace(" ", "_")
+    return [name for lower, name in _names().items() if lower.endswith(ending)]
+
+
+def zone_name(given: str, field: str = "timezone") -> str:
+    if name := find_zone(given):
         return name
     raise Unparseable(
         f"{field}: There is no zone called {given[:60]!r}. Use an IANA name, such as Europe/Paris.",
@@ -53,6 +63,26 @@ def fixed_instant(wall: datetime, tz: ZoneInfo) -> datetime:
         middle = early + timedelta(seconds=(late - early).total_seconds() // 2)
         early, late = (middle, late) if wall_time(middle, tz) < wall else (early, middle)
     return late
+
+
+def shifted_instant(wall: datetime, tz: ZoneInfo) -> datetime:
+    """RFC 5545's reading: a skipped time moves on by the gap, and a repeated one is the first."""
+    return _readings(wall, tz)[0]
+
+
+def local_day(second: int, tz: ZoneInfo) -> int:
+    """The ordinal of the date that the clocks show at a Unix time."""
+    return datetime.fromtimestamp(second, tz).toordinal()
+
+
+def wall_on(day: int, second_of_day: int) -> datetime:
+    return datetime.fromordinal(day) + timedelta(seconds=second_of_day)
+
+
+@lru_cache(maxsize=32_768)
+def unix_time_on(day: int, second_of_day: int, tz: ZoneInfo) -> int:
+    """`fixed_instant` in whole numbers, from the ordinal of a date."""
+    return int(fixed_instant(wall_on(day, second_of_day), tz).timestamp())
 
 
 def _readings(wall: datetime, tz: ZoneInfo) -> tuple[datetime, datetime]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from croniter import CroniterError, croniter
 
@@ -87,6 +88,7 @@ def _values(text: str, field: _Field, less: list[str] | None = None) -> tuple[in
     return tuple(sorted({value for term in terms for value in _expand(term, field)}))
 
 
+@lru_cache(maxsize=2048)
 def _expand(term: str, field: _Field) -> list[int]:
     match = _RANGE.fullmatch(term)
     if not match or (match[3] and not int(match[3])):

@@ -1,0 +1,246 @@
+"""Plain language, compiled once at save into one of the other timings."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from difflib import get_close_matches
+from typing import Any
+
+from shared.rules.errors import TooFrequent, Unparseable
+from shared.rules.modifiers import WEEKDAYS, ActiveHours
+from shared.rules.timings import rrule_parts
+from shared.rules.timings.base import DAY, HOUR, LAST_YEAR, LEAST_SECONDS, MINUTE, listed
+from shared.rules.timings.rrule import read_rule
+from shared.rules.timings.when_clock import seconds_of, times_of_day
+from shared.rules.timings.when_words import Said, Unclear, read_clauses, tidied
+from shared.rules.timings.when_writing import at_times, weekdays_in
+from shared.rules.timings.window import Window
+from shared.rules.timings.wording import clock, duration
+from shared.rules.zones import find_zone, iso, wall_on, wall_time, zone, zones_of_place
+
+Fields = dict[str, Any]
+FORMS = (
+    "daily at 08:00",
+    "every day at 9am and 5:30pm",
+    "weekdays at 9",
+    "weekends at noon",
+    "every Monday at 9",
+    "mon, wed and fri at 14:00",
+    "every other Friday at 17:00",
+    "every 15 minutes",
+    "every 2h",
+    "hourly",
+    "every 30 minutes between 9am and 5pm on weekdays",
+    "monthly on the 1st at 9:00",
+    "last day of the month at 18:00",
+    "first Monday of the month at 10",
+    "every year on March 3 at 9am",
+    "in 20 minutes",
+    "tomorrow at 9",
+    "on 2030-03-03 at 9am",
+    "4 times a day at random between 9 and 17",
+)
+_MOST_WORDS = 300
+_CRON = re.compile(r"@[a-z]+$|[\d*][\d*/,-]* [\d*][\d*/,-]* \S+ \S+ \S", re.I)
+_WEEK = {"weekdays", "repeats", "but_weekdays"}
+_TIME_OF_DAY = {"times", "half"}
+_ABBREVIATIONS = {
+    "e": "America/New_York",
+    "c": "America/Chicago",
+    "m": "America/Denver",
+    "p": "America/Los_Angeles",
+}
+
+
+def compile_words(
+    words: str, *, now: datetime, timezone: str | None, local_zone: str | None, has_start: bool
+) -> Fields:
+    """The fields of the cadence that the words stand for. A zone among them outranks the rest."""
+    text = " ".join(words[: rrule_parts.MOST_CHARACTERS * 2].split())
+    try:
+        text, named = _split_zone(text)
+        timezone = named or timezone
+        if "FREQ=" in text.upper():
+            return {"rrule": text, "timezone": timezone}
+        if _CRON.match(text):
+            return {"cron": text, "timezone": timezone}
+        if len(words) > _MOST_WORDS * 2 or len(text := tidied(text)) > _MOST_WORDS:
+            raise Unclear(f"This has over {_MOST_WORDS} characters.")
+        timezone = timezone or local_zone or "UTC"
+        return {"timezone": timezone} | _meaning(read_clauses(text), now, timezone, has_start)
+    except Unclear as unclear:
+        forms = list(unclear.forms or get_close_matches(text[:_MOST_WORDS], FORMS, 3, cutoff=0))
+        detail = f"when: {unclear.problem} Try {listed([repr(form) for form in forms], 'or')}."
+        raise Unparseable(detail, field="when", suggestions=forms) from None
+
+
+def _split_zone(text: str) -> tuple[str, str | None]:
+    words = re.sub(r"[()]|\.$", " ", text).split()
+    by_place = bool(words) and words[-1].lower() == "time"
+    words = words[: len(words) - by_place]
+    for size in range(min(3, len(words) - 1), 0, -1):
+        rest, name = " ".join(words[:-size]), " ".join(words[-size:])
+        rest = re.sub(r"(?i),? in$|,$", "", rest)
+        if short := re.fullmatch(r"([ecmp])[sd]?t", name.lower()):
+            # tzdata's EST and MST never go to summer time, which is seldom what is meant.
+            raise Unclear(f"{name} names no one zone.", f"{rest} {_ABBREVIATIONS[short[1]]}")
+        places = zones_of_place(name) if by_place else []
+        if found := find_zone(name) or find_zone(f"US/{name}" * by_place):
+            return rest, found
+        if len(places) == 1:
+            return rest, places[0]
+    return text, None
+
+
+def _meaning(said: Said, now: datetime, timezone: str, has_start: bool) -> Fields:
+    if said.random or said.wakes is not None:
+        return _window(said, timezone)
+    if said.step is not None:
+        return _interval(said, said.step, timezone, has_start)
+    dated = said.dates and said.months and not (said.period or said.repeats)
+    if (
+        said.delay is not None
+        or said.days_ahead is not None
+        or (dated and (said.year or said.once))
+    ):
+        return {"at": _once(said, now, timezone)}
+    if said.kinds == {"period"} and said.period and said.period[1] > 1:
+        unit, count = said.period
+        if unit in ("day", "week"):
+            return {"every": count * DAY * (7 if unit == "week" else 1)}
+    fields = _on_the_calendar(said)
+    if "INTERVAL" in fields.get("rrule", ""):
+        fields["anchor"] = _first_day(fields["rrule"], now, timezone)
+    return fields
+
+
+def _only(said: Said, allowed: set[str]) -> None:
+    if said.kinds - allowed:
+        raise Unclear("Its parts do not fit together as one schedule.")
+
+
+def _window(said: Said, timezone: str) -> Fields:
+    _only(said, {"wakes", "random", "between", "period", "once", *_WEEK})
+    daily = said.period == ("day", 1) or (said.repeats and not said.period)
+    wakes = 1 if said.wakes is None else said.wakes
+    if not (said.random and said.between and daily and wakes) or (said.once and said.wakes):
+        raise Unclear(
+            "Name the times, or ask for random ones and say between when.",
+            "every day at 9am and 5:30pm",
+            f"{wakes or 4} times a day at random between 9 and 17",
+        )
+    start, end = (clock(second % DAY) for second in seconds_of(said.between))
+    fields: Fields = {"window": Window(timezone=timezone, start=start, end=end, max_wakes=wakes)}
+    if len(days := weekdays_in(said)) < 7:
+        # The hours are the window's own, so that a night belongs to the day it begins on.
+        hours = {"start": start, "end": end} if end < start else {}
+        fields["active_hours"] = _active_hours(timezone, days, **hours)
+    return fields
+
+
+def _interval(said: Said, step: int, timezone: str, has_start: bool) -> Fields:
+    if said.times and not step % DAY:
+        raise Unclear("Give days in full.", f"every {step // DAY} days at 09:00")
+    _only(said, {"step", "between", "past", "period", *_WEEK})
+    if said.period not in (None, ("day", 1)) or (said.past is not None and step % HOUR):
+        raise Unclear("Its parts do not fit together as one schedule.")
+    if step < LEAST_SECONDS:
+        detail = "when: Wake-ups must be at least 5 minutes apart. Try 'every 5 minutes'."
+        raise TooFrequent(detail, field="when")
+    days, past = weekdays_in(said), (said.past or 0) * MINUTE
+    on_the_clock = not step % MINUTE and not DAY % step
+    if said.between:
+        return _between(said, step, days, timezone)
+    if on_the_clock and (said.past is not None or len(days) < 7 or not (HOUR % step or has_start)):
+        return at_times(tuple(range(past, DAY, step)), Said(weekdays=days), "day", 1)
+    if said.past is not None or (step >= DAY and len(days) < 7):
+        raise Unclear(f"Every {duration(step)} does not keep to the clock.")
+    return {"every": step} | (
+        {"active_hours": _active_hours(timezone, days)} if len(days) < 7 else {}
+    )
+
+
+def _between(said: Said, step: int, days: tuple[int, ...], timezone: str) -> Fields:
+    """From the start of the hours, afresh each day, and up to their end."""
+    start, end = seconds_of(said.between or ())
+    if start % DAY == end % DAY or step % MINUTE or step >= DAY:
+        raise Unclear("Give two times that differ, and whole minutes that fit between them.")
+    first = start if said.past is None else start + (said.past * MINUTE - start) % HOUR
+    times = range(first, end + DAY * (end < start), step)
+    if not times:
+        raise Unclear("No such time falls between these two.")
+    overnight = times[-1] >= DAY and len(days) < 7
+    on = Said(weekdays=None if overnight else days)
+    fields = at_times(tuple(sorted(time % DAY for time in times)), on, "day", 1)
+    if overnight:
+        fields["active_hours"] = _active_hours(timezone, days, start=clock(start), end=clock(end))
+    return fields
+
+
+def _once(said: Said, now: datetime, timezone: str) -> str:
+    if said.delay is not None and not said.times:
+        _only(said, {"delay", "once"})
+        return iso(now + timedelta(seconds=said.delay))
+    today = wall_time(now, zone(timezone))
+    times = times_of_day(said)
+    if len(times) > 1 or (said.delay or 0) % DAY:
+        raise Unclear("A one-off has one time.", "tomorrow at 9", "in 20 minutes")
+    if said.delay is not None or said.days_ahead is not None:
+        _only(said, {"days_ahead" if said.delay is None else "delay", "once", *_TIME_OF_DAY})
+        day = today.toordinal() + (said.days_ahead or (said.delay or 0) // DAY)
+        return wall_on(day + (said.half == "night" and not times[0]), times[0]).isoformat()
+    _only(said, {"dates", "months", "year", "once", *_TIME_OF_DAY})
+    (day, *more_days), (month, *more_months) = said.dates or (), said.months or ()
+    for year in [said.year] if said.year else range(today.year, today.year + 9):
+        with suppress(ValueError):
+            wall = wall_on(date(year, month, day).toordinal(), times[0])
+            if (said.year or wall > today) and 1970 < year <= LAST_YEAR:
+                if not (more_days or more_months):
+                    return wall.isoformat()
+    raise Unclear("That is not one date on the calendar.", "on 2030-03-03 at 9am")
+
+
+def _on_the_calendar(said: Said) -> Fields:
+    _only(said, {"period", "places", "dates", "months", *_WEEK, *_TIME_OF_DAY})
+    monthly = said.dates or said.places
+    if said.period:
+        unit, count = said.period
+    elif said.repeats or (said.places and said.months):
+        unit, count = "month" if monthly else "day", 1
+    else:
+        raise Unclear("This could mean once or again and again.", *_either_way(said))
+    on_weekdays = said.weekdays or said.but_weekdays
+    complete = {
+        "day": not monthly and (count == 1 or not on_weekdays),
+        "week": said.weekdays and not monthly,
+        "month": monthly and not on_weekdays,
+        "year": monthly and said.months and not on_weekdays,
+    }
+    if not complete[unit] or (said.dates and said.places):
+        raise Unclear("It is not clear which days are meant.")
+    return at_times(times_of_day(said), said, unit, count)
+
+
+def _either_way(said: Said) -> list[str]:
+    at = f"at {clock(said.times[0].second if said.times else 9 * HOUR)}"
+    if said.weekdays:
+        return [f"every {WEEKDAYS[said.weekdays[0]]} {at}", f"on 2030-03-03 {at}"]
+    if said.places:
+        return [f"first Monday of the month {at}", f"every other Friday {at}"]
+    if said.dates:
+        recurring = "every year on March 3" if said.months else "monthly on the 1st"
+        return [f"{recurring} {at}", f"once on March 3 {at}"]
+    return [f"daily {at}", f"today {at}", f"tomorrow {at}"]
+
+
+def _first_day(rule: str, now: datetime, timezone: str) -> str:
+    """Intervals count from the first day that fits, so "every other Friday" begins this week."""
+    today = wall_time(now, zone(timezone)).replace(microsecond=0)
+    each = read_rule(rrule_parts.with_parts(rule, INTERVAL=None), today, timezone)
+    ahead = each.recurrence.days_from(0)
+    return next((wall_on(day, 0) for day, _ in ahead), today).replace(second=0).isoformat()
+
+
+def _active_hours(timezone: str, days: tuple[int, ...], **hours: str) -> ActiveHours:
+    weekdays = [WEEKDAYS[day] for day in days]
+    return ActiveHours.model_validate({"timezone": timezone, "weekdays": weekdays, **hours})
