@@ -11,7 +11,7 @@ from shared.engine.holding import hold, release
 from shared.engine.scenes import Scene, keys_for, scene_in
 from shared.engine.snapshot import new_run
 from shared.rules.ids import slot_run_id
-from shared.rules.planning import plan_due
+from shared.rules.planning import after_a_run, plan_due
 from shared.rules.runs import Reason, Status, Trigger
 from shared.runtime import Runtime
 from shared.store.records.agents import Waiter
@@ -110,7 +110,8 @@ def _claim(
     waited: bool,
 ) -> Run:
     plan = plan_due(definition.cadence, routine.plan, now=now, rng=scene.rt.rng)
-    moved = routine.but(plan=plan.then, waiter_id=None, ended=plan.then.next_run_at is None)
+    then = after_a_run(definition.cadence, plan.then)
+    moved = routine.but(plan=then, waiter_id=None, ended=then.next_run_at is None)
     if definition.cadence.at:
         moved = moved.but(expires_at=now + scene.rt.settings.retention)
     tx.put(moved)

@@ -21,7 +21,7 @@ class Transaction:
         self.actions: dict[Key, Action] = {}
         self.records: dict[Key, Record] = {}
         self.reports: list[Callable[[], None]] = []
-        """Logs and counts that are true only once this is committed, and are made then."""
+        """Called once this is committed: logs and counts that are true only then, and sweeps."""
 
     @property
     def room(self) -> int:

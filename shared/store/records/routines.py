@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import ClassVar, Literal, NamedTuple, Self
 
 from shared.rules.cadence import Cadence
+from shared.rules.defects import Defect
 from shared.rules.model import Model, Name, digest
 from shared.rules.options import RoutineOptions
 from shared.rules.planning import Position
@@ -80,7 +81,10 @@ class Routine(Record):
     """Came due while its guild or agent was stopped, and left the due index."""
     waiter_id: str | None = None
     ended: bool = False
-    defect: str | None = None
+    defect: Defect | None = None
+    """Why it can never run. This is kept, but not shown, while it is paused."""
+    lack: str | None = None
+    """What it needs that has gone, and what to do."""
 
     active_run_id: str | None = None
     approval_run_id: str | None = None
