@@ -6,7 +6,7 @@ from shared.engine.notices import quoted
 from shared.engine.scenes import Scene
 from shared.rules.budgets import AGENT_BUDGET, TRIGGER_BUDGET, Allowance, allowances
 from shared.rules.options import Budget
-from shared.store.records.agents import Agent, Lock, Spend, spent_on
+from shared.store.records.agents import Agent, Lock, spent_on
 from shared.store.records.guilds import Guild
 from shared.store.records.notices import News
 from shared.store.records.routines import Definition, Routine
@@ -33,8 +33,9 @@ def guild_allowances(guild: Guild, lock: Lock | None, day: date) -> list[Allowan
     """The guild's total lags, but is no less than what the agent with this lock has spent."""
     if not guild.budget:
         return []
-    spend = greater(day, guild.spend, lock.spend if lock else None)
-    return allowances("guild", guild.budget, None, runs=spend.runs, usd=spend.usd)
+    total, own = spent_on(day, guild.spend), spent_on(day, lock.spend if lock else None)
+    runs, usd = max(total.runs, own.runs), max(total.usd, own.usd)
+    return allowances("guild", guild.budget, None, runs=runs, usd=usd)
 
 
 def allowances_in(scene: Scene, now: datetime) -> list[Allowance]:
@@ -74,8 +75,3 @@ def budget_news(allowance: Allowance, owner: str, *, barred: bool) -> News:
 def budget_key(news: News, allowance: Allowance, owner_id: str, day: date) -> str:
     """Once a day, and again for a limit that has been changed."""
     return f"{news.topic} {owner_id} {day} {allowance.unit} {allowance.limit}"
-
-
-def greater(day: date, some: Spend | None, other: Spend | None) -> Spend:
-    one, two = spent_on(day, some), spent_on(day, other)
-    return Spend(day=day, runs=max(one.runs, two.runs), usd=max(one.usd, two.usd))

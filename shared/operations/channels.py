@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from shared.credentials import new_signing_secret
 from shared.engine.channel_address import Address
 from shared.engine.edits import Edit
+from shared.engine.health import recheck
 from shared.operations.access import found, operated_guild, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create
@@ -94,6 +95,7 @@ def save_channel(edit: Edit, guild: Guild, given: NewChannel) -> Saved:
         edit.log(channel, "updated", summary, before=_described(old), after=_described(channel))
     else:
         _require_room(edit)
+        recheck(edit)
         summary = f'Created the channel "{channel.name}"'
         edit.log(channel, "created", summary, after=_described(channel))
     return Saved(edit.tx.put(channel), "updated" if old else "created", secret)
@@ -109,6 +111,7 @@ def delete_channel(caller: Caller, any_id: str) -> None:
             edit.tx.put(guild.but(notification_channel=None))
             summary += ", which leaves the guild with no notification channel"
         edit.tx.delete(channel)
+        recheck(edit)
         edit.log(channel, "deleted", summary, before=_described(channel))
 
     change(caller, guild_of(any_id), work)

@@ -1,8 +1,8 @@
 """The guild-wide writes that ending a run leaves for afterwards, made one at a time."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from shared.engine.budgets import budget_key, budget_news, greater, guild_allowances
+from shared.engine.budgets import budget_key, budget_news, guild_allowances
 from shared.engine.edits import Edit
 from shared.engine.notices import raise_attention
 from shared.operations.callers import Caller
@@ -10,14 +10,16 @@ from shared.operations.editing import change
 from shared.rules.zones import wall_time, zone
 from shared.runtime import Runtime, races
 from shared.store.records.agents import Lock, Spend, spent_on
+from shared.store.records.budgets import FormerSpend, Spent
 from shared.store.records.changes import SYSTEM
 from shared.store.records.guilds import Guild
-from shared.store.records.notices import LateChange, Spent
+from shared.store.records.notices import LateChange
 from shared.store.store import Store
 from shared.store.table import Key
 from shared.store.transaction import Transaction
 
 _CHANGES_A_COMMIT = 40
+_OVER_A_DAY = timedelta(hours=26)
 
 
 def log_late_changes(rt: Runtime, key: Key) -> None:
@@ -52,11 +54,24 @@ def total_guild_spend(rt: Runtime, key: Key) -> None:
 
 
 def spend_of(store: Store, guild: Guild, now: datetime) -> Spend:
-    """Today's, from its agents' locks. It does not fall when an agent is deleted."""
+    """Today's, from its agents' locks."""
     day = wall_time(now, zone(guild.timezone)).date()
-    spends = [spent_on(day, lock.spend) for lock in store.query(Lock, guild.id)]
+    by_agent = {lock.id: lock.spend for lock in store.query(Lock, guild.id)}
+    by_agent = {former.id: former.spend for former in store.query(FormerSpend, guild.id)} | by_agent
+    spends = [spent_on(day, spend) for spend in by_agent.values()]
     runs, usd = sum(each.runs for each in spends), sum(each.usd for each in spends)
-    return greater(day, spent_on(day, None, runs=runs, usd=usd), guild.spend)
+    return spent_on(day, None, runs=runs, usd=usd)
+
+
+def keep_spend_of(rt: Runtime, guild_id: str, agent_id: str) -> None:
+    """Before an agent's lock is deleted, so that the guild gets none of its budget back."""
+    guild, lock = rt.store.get(Guild, guild_id, guild_id), rt.store.get(Lock, guild_id, agent_id)
+    if guild and guild.budget and lock and lock.spend:
+        tx, until = Transaction(), rt.clock.now() + _OVER_A_DAY
+        tx.overwrite(
+            FormerSpend(guild_id=guild_id, id=agent_id, spend=lock.spend, expires_at=until)
+        )
+        rt.commit(tx)
 
 
 def _write_total(rt: Runtime, guild_id: str, *, barred: bool) -> None:

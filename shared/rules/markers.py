@@ -40,10 +40,12 @@ def for_readers(output: str | None) -> str | None:
     if opening := _OPENS_SEND.match(text):
         text = text[opening.end() :].strip()
     text = _without_quiet_marker(text)
-    # Taking one out can join the halves of another.
-    for _ in range(3):
-        text = _STRAY.sub("", text)
-    return _STRAY.sub(" ", text).strip() or None
+    return _STRAY.sub(_gap, text).strip() or None
+
+
+def _gap(marker: re.Match[str]) -> str:
+    """What is left of a marker keeps its neighbours apart, lest they join into another."""
+    return " " if marker.string[marker.start() - 1].strip() else ""
 
 
 def _trimmed(output: str | None) -> str:

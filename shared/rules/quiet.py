@@ -1,6 +1,5 @@
 """Waking an agent less often while it has nothing to say."""
 
-from datetime import datetime
 from random import Random
 
 from shared.rules.cadence import Cadence
@@ -22,7 +21,7 @@ def can_stretch(cadence: Cadence) -> bool:
 def stretched(cadence: Cadence, position: Position, stretch: int, *, rng: Random) -> Position:
     """The position with `stretch - 1` slots passed over. The last slot of all never is."""
     for _ in range(stretch - 1):
-        slot: datetime | None = position.next_run_at
+        slot = position.next_run_at
         then = slot and plan_due(cadence, position, now=slot, rng=rng).then
         if not then or not then.next_run_at:
             break

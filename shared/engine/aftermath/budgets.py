@@ -8,7 +8,7 @@ from shared.engine.notices import raise_attention
 from shared.engine.scenes import Scene
 from shared.rules.budgets import Allowance
 from shared.rules.runs import Reason
-from shared.store.records.notices import Spent
+from shared.store.records.budgets import Spent
 
 
 def after_run(closing: Closing) -> None:

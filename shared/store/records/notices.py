@@ -113,12 +113,3 @@ class LateChange(Chore):
     kind: ClassVar = "late_change"
 
     change: Change
-
-
-class Spent(Chore):
-    """An agent's spend has moved, in a guild with a budget of its own."""
-
-    kind: ClassVar = "spent"
-
-    barred: bool = False
-    """Whether the guild's budget turned a run away."""
