@@ -9,6 +9,7 @@ from shared.engine.edits import Edit
 from shared.engine.revising import ACTIONS_A_REVISION, remove_routine
 from shared.engine.scenes import load_scene
 from shared.operations.access import entries_of
+from shared.operations.follow_ups import keep_spend_of
 from shared.rules.runs import Reason
 from shared.runtime import Runtime, races
 from shared.store.record import Record
@@ -27,6 +28,7 @@ def purge_agent(rt: Runtime, marker: AgentPurge) -> None:
     while _remove_some_routines(rt, marker):
         pass
     _cancel_queued_runs(rt, marker)
+    keep_spend_of(rt, marker.guild_id, marker.id)
     for kind in _kinds():
         if kind.goes_with_agent:
             records = rt.store.query(kind, marker.guild_id)
