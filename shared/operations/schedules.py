@@ -8,6 +8,7 @@ from shared.operations.access import (
     entries_of,
     local_zone,
     operated_agent,
+    operated_routine,
     routine_of,
     visible_agent,
     visible_guild,
@@ -16,12 +17,14 @@ from shared.operations.callers import Caller
 from shared.operations.editing import change, create
 from shared.operations.vetting import Saving
 from shared.rules.cadence import Cadence, amend, settle
+from shared.rules.errors import Conflict
 from shared.rules.ids import guild_of
 from shared.rules.model import Description, omitted
 from shared.rules.options import Instruction, RoutineOptions
+from shared.rules.zones import iso
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Guild
-from shared.store.records.routines import Definition, Entry, Routine
+from shared.store.records.routines import Definition, Entry, PauseCause, Routine
 from shared.store.store import Store
 from shared.views.agents import AgentName
 from shared.views.schedules import GuildSchedule, Schedule, schedule_fields, schedule_view
@@ -31,6 +34,14 @@ class NewSchedule(Cadence, RoutineOptions):
     description: Description
     instruction: Instruction
     paused: StrictBool = False
+    allow_never: StrictBool = False
+    """Store a timing that can never fire, flagged, where it would be refused."""
+
+    @property
+    def pause(self) -> PauseCause | None:
+        """A pause with an end is kept in the cadence, and needs nobody to lift it."""
+        timed = self.paused_until and not self.allow_never
+        return "person" if self.paused and not timed else None
 
 
 class SchedulePatch(NewSchedule):
@@ -41,7 +52,7 @@ class SchedulePatch(NewSchedule):
 def create_schedule(caller: Caller, agent_id: str, given: NewSchedule) -> Schedule:
     def work(edit: Edit) -> Schedule:
         definition = define(edit, caller, *operated_agent(caller, agent_id), given)
-        entry = add_routine(edit, agent_id, definition, paused="person" if given.paused else None)
+        entry = add_routine(edit, agent_id, definition, paused=given.pause)
         return schedule_view(entry)
 
     return create(caller, guild_of(agent_id), Schedule, work)
@@ -51,11 +62,12 @@ def define(
     edit: Edit, caller: Caller, guild: Guild, agent: Agent, given: NewSchedule, **more: object
 ) -> Definition:
     """A new routine's definition, checked. `more` sets the fields that callers cannot."""
+    zone = local_zone(caller, agent, guild)
     definition = Definition(
         **given.given(Definition),
         guild_id=guild.id,
         id="",
-        cadence=settle(given, now=edit.now, local_zone=local_zone(caller, agent, guild)),
+        cadence=settle(given, now=edit.now, local_zone=zone, allow_never=given.allow_never),
         made_by=caller.actor.person_id,
     ).but(**more)
     named = frozenset(given.model_fields_set)
@@ -79,11 +91,53 @@ def patched(
     """The routine as an edit would leave it, checked. What the patch leaves out stays."""
     old, named = entry.definition, frozenset(patch.model_fields_set)
     zone = local_zone(caller, agent, guild)
-    cadence = amend(old.cadence, patch, now=edit.now, local_zone=zone)
+    cadence = amend(
+        old.cadence,
+        patch,
+        now=edit.now,
+        local_zone=zone,
+        allow_never=patch.allow_never,
+        runs=entry.routine.plan.runs,
+    )
+    if "paused" in named and "paused_until" not in named:
+        cadence = cadence.but(paused_until=None)
     definition = old.but(**patch.given(Definition), cadence=cadence)
     definition = Saving(edit, caller, guild, agent, old, definition, named).vetted("routine")
     entry = entry._replace(definition=definition)
+    if cadence.paused_until not in (None, old.cadence.paused_until) and not patch.allow_never:
+        return with_pause(entry, None)
     return with_pause(entry, "person" if patch.paused else None) if "paused" in named else entry
+
+
+def skip_next(caller: Caller, schedule_id: str, agent_id: str | None = None) -> Schedule:
+    """Pass over the planned slot. Asked again, it passes over the one after."""
+
+    def work(edit: Edit) -> Schedule:
+        _, _, entry = operated_routine(caller, schedule_id, agent_id)
+        slot = None if entry.routine.paused else entry.routine.plan.next_run_at
+        if not slot or not entry.definition.cadence.recurring:
+            raise Conflict(
+                "Only a recurring routine with a planned slot can skip it. "
+                "Resume a paused one first, and move or delete a one-off.",
+                code="nothing-to-skip",
+            )
+        return _skipping(edit, entry, iso(max(slot, edit.now.replace(microsecond=0))))
+
+    return create(caller, guild_of(schedule_id), Schedule, work)
+
+
+def cancel_skip(caller: Caller, schedule_id: str, agent_id: str | None = None) -> Schedule:
+    """Put back the skipped slots that are still ahead."""
+
+    def work(edit: Edit) -> Schedule:
+        return _skipping(edit, operated_routine(caller, schedule_id, agent_id)[2], None)
+
+    return change(caller, guild_of(schedule_id), work)
+
+
+def _skipping(edit: Edit, entry: Entry, through: str | None) -> Schedule:
+    definition = entry.definition.but(cadence=entry.definition.cadence.but(skip_through=through))
+    return schedule_view(revise_routine(edit, entry, Entry(entry.routine, definition)))
 
 
 def delete_schedule(caller: Caller, agent_id: str, schedule_id: str) -> None:

@@ -110,9 +110,7 @@ def _fault_in_the_timing(cadence: "Cadence") -> tuple[DefectReason, str, "Cadenc
         if timing.recurrence.parts.count:
             return "exhausted", "rrule: Its COUNT is used up. Raise it, or remove it.", endless
         return "ended", "rrule: It ends before its next slot. Move UNTIL, or remove it.", endless
-    detail = (
-        f"{key}: No date and time fits all of it, as no 30 February does. Choose one that exists."
-    )
+    detail = f"{key}: It names a date or a time that never comes. Choose one that does."
     if isinstance(timing, Cron | Rule):
         clamped = cadence.but(**{key: timing.clamped()})
         return "impossible-date", detail, cadence if unreadable_in(clamped) else clamped

@@ -24,6 +24,8 @@ class Position(Model):
     window_fires: int = 0
     runs: int = 0
     """The scheduled runs that count towards `max_runs`."""
+    spent_at: datetime | None = None
+    """The last slot of the run that used up `max_runs`. It counts only while none are left."""
     seed: str = ""
     """What its jitter is drawn from, if it has any."""
 
@@ -97,6 +99,8 @@ def plan_due(cadence: Cadence, position: Position, *, now: datetime, rng: Random
         while upcoming and (now - upcoming > STALE if dropped else upcoming <= now):
             count, until, upcoming = count + 1, upcoming, next(slots, None)
         then = position.but(next_run_at=upcoming)
+    if runs_left(cadence, position) == 1:
+        then = then.but(spent_at=until)
     missed = count if count > 1 or now - slot > LATE else 0
     return Plan(slot, missed, until, dropped, then)
 

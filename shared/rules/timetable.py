@@ -73,7 +73,7 @@ class Timetable:
         return [later - earlier for earlier, later in pairwise(ranks)]
 
     def bands_after(self, after: datetime) -> Iterator[Band]:
-        """A random window's bands that close after `after`. One cut in two keeps its longer part."""
+        """A window's bands that close after `after`. One cut in two keeps its longer part."""
         barred = 0
         start = max(after, _instant(self._first))
         for band in self._window.bands_after(start) if self._window else ():

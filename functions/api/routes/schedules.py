@@ -38,6 +38,16 @@ def delete_schedule(agent_id: str, schedule_id: str) -> None:
     schedules.delete_schedule(caller(), agent_id, schedule_id)
 
 
+@router.post("/api/agents/<agent_id>/schedules/<schedule_id>/skip", summary="Skip the next slot")
+def skip_next(agent_id: str, schedule_id: str) -> Schedule:
+    return schedules.skip_next(caller(), schedule_id, agent_id)
+
+
+@router.delete("/api/agents/<agent_id>/schedules/<schedule_id>/skip", summary="Take back a skip")
+def cancel_skip(agent_id: str, schedule_id: str) -> Schedule:
+    return schedules.cancel_skip(caller(), schedule_id, agent_id)
+
+
 @router.get("/api/guilds/<guild_id>/schedules", summary="List a guild's routines")
 def list_guild_schedules(guild_id: str) -> list[GuildSchedule]:
     return schedules.list_guild_schedules(caller(), guild_id)

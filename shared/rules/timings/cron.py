@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
 from shared.rules.timings.base import DAY, LAST_YEAR, Batch, Timing
-from shared.rules.timings.cron_fields import CronFields, read_fields
+from shared.rules.timings.cron_fields import LAST, CronFields, read_fields
 from shared.rules.timings.cron_label import describe
 from shared.rules.timings.days import Day, batches_of, check_spacing, first_day_for, shortest_month
 from shared.rules.zones import fixed_instant, real_instants, zone

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
+from itertools import product
 from typing import Any
 
 from shared.rules.errors import TooFrequent, Unparseable
@@ -190,13 +191,13 @@ def _once(said: Said, now: datetime, timezone: str) -> str:
         day = today.toordinal() + (said.days_ahead or (said.delay or 0) // DAY)
         return wall_on(day + (said.half == "night" and not times[0]), times[0]).isoformat()
     _only(said, {"dates", "months", "year", "once", *_TIME_OF_DAY})
-    (day, *more_days), (month, *more_months) = said.dates or (), said.months or ()
-    for year in [said.year] if said.year else range(today.year, today.year + 9):
+    dates = list(product(said.months or (), said.dates or ()))
+    years = [said.year] if said.year else range(today.year, today.year + 9)
+    for year in years if len(dates) == 1 else ():
         with suppress(ValueError):
-            wall = wall_on(date(year, month, day).toordinal(), times[0])
+            wall = wall_on(date(year, *dates[0]).toordinal(), times[0])
             if (said.year or wall > today) and 1970 < year <= LAST_YEAR:
-                if not (more_days or more_months):
-                    return wall.isoformat()
+                return wall.isoformat()
     raise Unclear("That is not one date on the calendar.", "on 2030-03-03 at 9am")
 
 
