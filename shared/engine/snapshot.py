@@ -5,12 +5,12 @@ from itertools import islice
 from typing import Any, Generic, Literal, TypeVar
 
 from shared.engine.scenes import Scene
-from shared.rules.cadence import Cadence, timing_of
+from shared.rules.cadence import Cadence
 from shared.rules.channels import channels_for
-from shared.rules.errors import Invalid
 from shared.rules.model import Model
 from shared.rules.options import DEFAULT_TIME_LIMIT
 from shared.rules.runs import Status, Trigger
+from shared.rules.timetable import timetable
 from shared.store.records.agents import Agent
 from shared.store.records.routines import Definition
 from shared.store.records.runs import Run
@@ -63,10 +63,8 @@ def fires_daily_or_less(cadence: Cadence, now: datetime) -> bool:
         return cadence.window.max_wakes == 1
     if cadence.event:
         return False
-    try:
-        slots = list(islice(timing_of(cadence).slots_after(now), 8))
-    except Invalid:
-        return False
+    lasting = timetable(cadence.but(ends_at=None, jitter_seconds=None))
+    slots = list(islice(lasting.slots_after(now), 8))
     return len(slots) < 8 or slots[-1] - slots[0] >= _SHORTEST_WEEK
 
 
