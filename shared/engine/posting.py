@@ -33,9 +33,7 @@ def chat_for(scene: Scene, run: Run, now: datetime) -> Chat | None:
     chat = scene.rt.store.get(Chat, run.guild_id, chat_id)
     if chat or run.chat_id or not definition or definition.post != "new":
         return chat
-    timezone = definition.cadence.timezone or (scene.guild.timezone if scene.guild else None)
-    if definition.cadence.window:
-        timezone = definition.cadence.window.timezone
+    timezone = definition.cadence.zone_name or (scene.guild.timezone if scene.guild else None)
     day = wall_time(run.scheduled_for, zone(timezone)).date()
     return Chat(
         guild_id=run.guild_id,

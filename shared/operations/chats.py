@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from shared.engine.edits import Edit
+from shared.engine.health import recheck
 from shared.operations.access import found, own_guild, require_operator, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
@@ -111,6 +112,7 @@ def delete_chat(caller: Caller, chat_id: str) -> None:
     def work(edit: Edit) -> None:
         chat = _operated_chat(caller, chat_id)
         edit.tx.delete(chat)
+        recheck(edit)
         edit.log(chat, "deleted", f'Deleted the chat "{chat.name}"')
 
     change(caller, guild_of(chat_id), work)

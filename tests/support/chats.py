@@ -61,7 +61,9 @@ class Tools:
 
 def calling(api, tool, **arguments):
     """A webhook agent that calls one tool with its callback token, and answers what it read."""
-    return lambda call: Answer(body=getattr(Tools.of_run(api, call.data), tool)(**arguments)["text"])
+    return lambda call: Answer(
+        body=getattr(Tools.of_run(api, call.data), tool)(**arguments)["text"]
+    )
 
 
 def routines_of(api, agent):

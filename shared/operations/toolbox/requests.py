@@ -15,6 +15,7 @@ from shared.rules.errors import Invalid, NotFound
 from shared.rules.timings.base import listed
 from shared.store.records.agents import Agent
 from shared.store.records.proposals import Proposal
+from shared.store.records.routines import Entry
 from shared.views.schedules import Schedule, schedule_view
 
 _CRON = re.compile(r"@\w+|[\d*][\d*/,-]*\s+[\d*][\d*/,-]*(\s+\S+){3}")
@@ -71,30 +72,34 @@ def timing_fields(schedule: str | dict[str, Any], timezone: str | None) -> dict[
     return timing
 
 
-def own_routines(errand: Errand) -> list[Schedule]:
+def own_routines(errand: Errand) -> list[Entry]:
     """The agent's own, and those that it made for other agents."""
-    mine = errand.agent.id
-    return [each for each in guild_routines(errand) if mine in (each.agent_id, each.made_through)]
+    return [
+        entry
+        for entry in guild_routines(errand)
+        if errand.agent.id in (entry.routine.agent_id, entry.definition.made_through)
+    ]
 
 
-def guild_routines(errand: Errand) -> list[Schedule]:
+def guild_routines(errand: Errand) -> list[Entry]:
     """Heartbeats and jobs are no agent's to manage."""
     guest = errand.caller.actor.on_behalf_of if errand.guest else None
     return [
-        schedule_view(entry)
+        entry
         for entry in schedules.entries_in(errand.caller.rt.store, errand.guild.id)
         if entry.definition.source in ("routine", "trigger")
         and guest in (None, entry.definition.on_behalf_of)
     ]
 
 
-def routine_named(routines: list[Schedule], named: str, lister: str) -> Schedule:
+def routine_named(entries: list[Entry], named: str, lister: str) -> Schedule:
     """By id or by name. A name that an ended routine shares with a live one means the live one."""
     wanted = _plain(named)
     alike = [
-        each
-        for each in routines
-        if wanted in (each.id, _plain(each.name or ""), _plain(each.description))
+        schedule_view(entry)
+        for entry in entries
+        if wanted
+        in (entry.routine.id, _plain(entry.definition.title), _plain(entry.definition.description))
     ]
     alike = [each for each in alike if not each.ended] or alike
     if not alike:

@@ -12,7 +12,10 @@ from shared.operations.toolbox.wording import clip, listing
 from shared.rules.model import Model
 from shared.rules.options import Instruction
 
-_TASK = "What you are to do each time. It is all you will be told, so make it complete."
+_TASK = (
+    'What you are to do when it is time, such as "Remind them to send the report". '
+    "You will be told nothing else, so make it complete."
+)
 _ZONE = "An IANA name, such as Europe/Paris."
 
 Timing = Annotated[

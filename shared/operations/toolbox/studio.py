@@ -37,7 +37,7 @@ def _list(errand: Errand, given: Whose) -> Answer:
     if not given.agent:
         return Answer(text=listing(errand, routines))
     agent = requests.agent_named(errand, given.agent)
-    theirs = [each for each in routines if each.agent_id == agent.id]
+    theirs = [each for each in routines if each.routine.agent_id == agent.id]
     return Answer(text=listing(errand, theirs, longest=_WHOLE_INSTRUCTION))
 
 

@@ -9,11 +9,13 @@ from shared.rules.timings.base import listed
 from shared.rules.zones import wall_time, zone
 from shared.store.records.agents import Agent
 from shared.store.records.proposals import Proposal
+from shared.store.records.routines import Entry
 from shared.store.records.runs import Run
 from shared.views.runs import RunView, run_views
-from shared.views.schedules import Schedule
+from shared.views.schedules import Schedule, schedule_view
 
 _MOST_ENDED = 5
+_MOST_LISTED = 100
 
 
 def headline(errand: Errand, routine: Schedule) -> str:
@@ -28,10 +30,11 @@ def in_full(errand: Errand, routine: Schedule, agent: Agent) -> str:
     return " ".join(filter(None, [*sentences, _doubt_of_zone(errand, routine)]))
 
 
-def listing(errand: Errand, routines: Sequence[Schedule], *, longest: int = 160) -> str:
+def listing(errand: Errand, entries: Sequence[Entry], *, longest: int = 160) -> str:
     """A line for each, with what it last said. Of those that have ended, only the latest few."""
-    ended = [each for each in routines if each.ended][-_MOST_ENDED:]
-    shown = [each for each in routines if not each.ended] + ended
+    live = [each for each in entries if not each.routine.ended]
+    ended = [each for each in entries if each.routine.ended][-_MOST_ENDED:]
+    shown = [schedule_view(each) for each in (live + ended)[:_MOST_LISTED]]
     store, guild_id = errand.caller.rt.store, errand.guild.id
     runs = store.get_many(Run, guild_id, {each.last_run_id for each in shown if each.last_run_id})
     last = {view.schedule_id: view for view in run_views(store, list(runs.values()))}
@@ -42,6 +45,8 @@ def listing(errand: Errand, routines: Sequence[Schedule], *, longest: int = 160)
         for each in shown
         if (agent := agents.get(each.agent_id or ""))
     ]
+    if len(live) > _MOST_LISTED:
+        lines.append(f"There are {len(live) - _MOST_LISTED} more. List one agent's at a time.")
     return "\n".join(lines) or "There are no routines."
 
 
@@ -71,11 +76,13 @@ def clip(text: str, width: int = 160) -> str:
 def _state(errand: Errand, routine: Schedule) -> str:
     if routine.paused or routine.ended:
         return "ended" if routine.ended else "paused"
+    if routine.health.status != "ok":
+        return f"will not run ({(routine.health.detail or routine.health.status).rstrip('.')})"
     if not errand.guild.routines_enabled:
         return "held until an operator switches the guild's routines on"
     if not routine.next_run_at:
         return "waits for its event" if routine.event else "will not run"
-    name = _zone_of(routine) or errand.timezone or "UTC"
+    name = routine.zone_name or errand.timezone or "UTC"
     wall = wall_time(routine.next_run_at, zone(name))
     return f"next {wall:%a} {wall.day} {wall:%b %Y, %H:%M} ({name})"
 
@@ -96,14 +103,10 @@ def _destination(errand: Errand, routine: Schedule, agent: Agent) -> str:
 
 
 def _doubt_of_zone(errand: Errand, routine: Schedule) -> str | None:
-    if _zone_of(routine) or not routine.cron or errand.timezone == "UTC":
+    if routine.zone_name or not (routine.cron or routine.rrule) or errand.timezone == "UTC":
         return None
     theirs = errand.timezone or "the person's timezone"
     return f"That is UTC. If local time was meant, delete it and make it again with {theirs}."
-
-
-def _zone_of(routine: Schedule) -> str | None:
-    return routine.window.timezone if routine.window else routine.timezone
 
 
 def _last_run(routine: Schedule, run: RunView | None) -> str:
