@@ -1,0 +1,1 @@
+"""What ran, what will run, and why nothing did."""

@@ -1,0 +1,241 @@
+"""Where one routine's occurrences fall in a period, worked out without reading its runs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cached_property
+from heapq import merge
+from itertools import islice
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from shared.operations.calendar.lives import FOREVER, TICK, History, Life, Stretch
+from shared.operations.roster import Roster
+from shared.rules.days import Period
+from shared.rules.ids import first_id_at, instant_in, slot_run_id, with_guild
+from shared.rules.planning import runs_left
+from shared.rules.timings.window import Band
+from shared.store.records.runs import Run, RunList
+from shared.store.records.tallies import MOST_UNFORESEEN, Tally
+from shared.store.table import Range
+
+MOST_A_ROUTINE = 500
+Tense = Literal["past", "paused", "upcoming"]
+
+
+class Mark(NamedTuple):
+    """An occurrence, before it is known what became of it."""
+
+    at: datetime
+    tense: Tense
+    run_id: str | None = None
+    """The id that its run has, if it has one."""
+    until: datetime | None = None
+    """Set for a band."""
+
+
+class Leg(NamedTuple):
+    """A part of an era in which every slot is in the same tense."""
+
+    stretch: Stretch
+    since: datetime
+    until: datetime
+    tense: Tense
+
+
+@dataclass
+class Track:
+    roster: Roster
+    history: History
+    period: Period
+    life: Life
+    tallies: list[tuple[date, Tally]] = field(default_factory=list)
+    in_flight: list[Run] = field(default_factory=list)
+
+    @cached_property
+    def owed_since(self) -> datetime | None:
+        """Its slot that has come and is yet to be claimed."""
+        slot = self.life.last.plan.next_run_at
+        if not self.life.routine or not slot or slot > self.roster.now or self._stopped:
+            return None
+        switched_on = self.roster.guild.enabled_at
+        return None if switched_on and slot < switched_on else slot
+
+    @cached_property
+    def slots(self) -> dict[Tense, list[int]]:
+        """How many slots its timings name in each piece of the period."""
+        edges = self.period.edges
+        found: dict[Tense, list[int]] = {}
+        for leg in self._legs_within(edges[0], edges[-1]):
+            first, last = self.period.piece_of(leg.since), self.period.piece_of(leg.until - TICK)
+            counts = leg.stretch.timetable.counts(
+                [leg.since, *edges[first + 1 : last + 1], leg.until]
+            )
+            pieces = found.setdefault(leg.tense, [0] * (len(edges) - 1))
+            for piece, count in enumerate(counts, first):
+                pieces[piece] += count
+        return found
+
+    @cached_property
+    def bands(self) -> list[Mark]:
+        """Its windows that are still to close, and those that closed without a run."""
+        windowed = [each for each in self.life.stretches if each.definition.cadence.window]
+        marks = [mark for stretch in windowed for mark in self._empty_bands(stretch)]
+        if self.life.last.definition.cadence.window:
+            marks += self._coming_bands(self.life.last)
+        return marks
+
+    @property
+    def demand(self) -> int:
+        """How many occurrences it has in the period: never too few, and seldom too many."""
+        asked = slice(
+            self.period.piece_of(self.period.start), self.period.piece_of(self.period.end)
+        )
+        named = sum(sum(pieces[asked]) for pieces in self.slots.values())
+        unnamed = sum(tally.slot_runs + tally.event_runs for _, tally in self._overflowing)
+        return named + unnamed + len(self._runs_asked_for) + len(self._asked_for(self.bands))
+
+    def marks(self, most: int) -> list[Mark]:
+        """Its first occurrences in the period."""
+        series = [self._slot_marks(), self._asked_for(self.bands), self._run_marks()]
+        return list(islice(_once_each(merge(*series, key=attrgetter("at"))), most))
+
+    @property
+    def _stopped(self) -> bool:
+        return bool(self.life.last.paused) or not self.roster.guild.routines_enabled
+
+    @property
+    def _present(self) -> datetime:
+        """Everything earlier has been run, or never will be."""
+        return self.owed_since or self.roster.now + TICK
+
+    @cached_property
+    def _runs_from(self) -> datetime:
+        """When its coming slots begin to get runs, as things stand."""
+        routine = self.life.routine
+        if not routine or self._stopped or (routine.lack and not self.owed_since):
+            return FOREVER
+        return max(self._present, routine.plan.next_run_at or FOREVER)
+
+    @property
+    def _has_future(self) -> bool:
+        routine = self.life.routine
+        return bool(routine and not routine.ended and not routine.defect)
+
+    @cached_property
+    def _legs(self) -> list[Leg]:
+        present, last = self._present, self.life.last
+        timed = [each for each in self.life.stretches if not each.definition.cadence.window]
+        legs = [Leg(each, each.since, min(each.slots_until, present), "past") for each in timed]
+        if self._has_future and not last.definition.cadence.window:
+            runs_from = self._runs_from
+            legs.append(Leg(last, present, self._cut(present, runs_from, self._stopped), "paused"))
+            legs.append(Leg(last, runs_from, self._cut(runs_from, FOREVER, True), "upcoming"))
+        return legs
+
+    def _cut(self, since: datetime, until: datetime, uses_runs: bool) -> datetime:
+        """`until`, or sooner if `max_runs` would be reached."""
+        last, end = self.life.last, min(until, self.period.edges[-1])
+        left = runs_left(last.definition.cadence, last.plan)
+        if left is None or not uses_runs or end <= since:
+            return until
+        if last.timetable.counts([since, end])[0] <= left:
+            return until
+        return next(islice(last.timetable.slots_between(since, end), left, None))
+
+    def _legs_within(self, start: datetime, end: datetime) -> Iterator[Leg]:
+        for stretch, since, until, tense in self._legs:
+            if max(since, start) < min(until, end):
+                yield Leg(stretch, max(since, start), min(until, end), tense)
+
+    def _slot_marks(self) -> Iterator[Mark]:
+        for leg in self._legs_within(self.period.start, self.period.end):
+            for slot in leg.stretch.timetable.slots_between(leg.since, leg.until):
+                run_id = slot_run_id(self.life.id, slot) if leg.tense == "past" else None
+                yield Mark(slot, leg.tense, run_id)
+
+    def _bands_of(self, stretch: Stretch, since: datetime) -> Iterator[Band]:
+        """Those that close from `since` on, less any part from before the routine was made."""
+        born, edges = self.life.stretches[0].since - TICK, self.period.edges
+        if (start := max(since - TICK, edges[0])) < (end := min(stretch.slots_until, edges[-1])):
+            for opens, closes in stretch.timetable.bands_between(start, end):
+                if closes >= since:
+                    yield Band(max(opens, born), closes)
+
+    def _empty_bands(self, stretch: Stretch) -> Iterator[Mark]:
+        until = min(stretch.slots_until, self._present)
+        crowded = {day for day, _ in self._overflowing}
+        for opens, closes in self._bands_of(stretch, stretch.since):
+            if closes >= until:
+                return
+            if not any(opens <= mark.at < closes for mark in self._known_runs):
+                days = {self.period.days.day_of(end) for end in (opens, closes - TICK)}
+                if not days & crowded and days.issubset(self.period.dates):
+                    yield Mark(opens, "past", until=closes)
+
+    def _coming_bands(self, stretch: Stretch) -> Iterator[Mark]:
+        if not self._has_future:
+            return
+        left = runs_left(stretch.definition.cadence, stretch.plan)
+        for opens, closes in self._bands_of(stretch, self._present):
+            if closes > self._runs_from:
+                if left is not None and self._bands_before(stretch, opens, left) == left:
+                    return
+                yield Mark(opens, "upcoming", until=closes)
+            elif self._runs_from == FOREVER or opens > self.roster.now:
+                yield Mark(opens, "paused", until=closes)
+
+    def _bands_before(self, stretch: Stretch, opens: datetime, most: int) -> int:
+        """Of the coming ones, each of which uses up at least one run."""
+        earlier = stretch.timetable.bands_between(self._runs_from, max(opens, self._runs_from))
+        return sum(band.closes <= opens for band in islice(earlier, most))
+
+    @cached_property
+    def _known_runs(self) -> list[Mark]:
+        """Its runs that no timing names, as far as its counts and its own record name them."""
+        guild_id = self.roster.guild.id
+        ids = {with_guild("run", guild_id, end) for _, t in self.tallies for end in t.unforeseen}
+        ids.update(run.id for run in self.in_flight)
+        return [Mark(instant_in(run_id), "past", run_id) for run_id in sorted(ids)]
+
+    @cached_property
+    def _runs_asked_for(self) -> list[Mark]:
+        return self._asked_for(self._known_runs)
+
+    @cached_property
+    def _overflowing(self) -> list[tuple[date, Tally]]:
+        return [each for each in self.tallies if len(each[1].unforeseen) == MOST_UNFORESEEN]
+
+    def _run_marks(self) -> Iterator[Mark]:
+        """The index is asked only on reaching a day with more such runs than its count names."""
+        if not self._overflowing:
+            yield from self._runs_asked_for
+            return
+        period, crowded = self.period, self._overflowing[0][0]
+        yield from (each for each in self._runs_asked_for if period.days.day_of(each.at) <= crowded)
+        dawn = period.edges[period.piece_days.index(crowded)]
+        yield from self._listed_runs(max(period.start, dawn))
+
+    def _listed_runs(self, since: datetime) -> Iterator[Mark]:
+        guild_id = self.roster.guild.id
+        after, before = (
+            Run.key_of(guild_id, first_id_at("run", guild_id, at)).pk
+            for at in (since, self.period.end)
+        )
+        within = Range(self.life.id, after, before, limit=2 * MOST_A_ROUTINE)
+        for key in self.roster.rt.store.table.listed(RunList.ROUTINE, within):
+            run_id = key.pk.partition("#")[2]
+            yield Mark(instant_in(run_id), "past", run_id)
+
+    def _asked_for(self, marks: list[Mark]) -> list[Mark]:
+        start, end = self.period.start, self.period.end
+        return [m for m in marks if m.at < end and (m.until or m.at + TICK) > start]
+
+
+def _once_each(marks: Iterable[Mark]) -> Iterator[Mark]:
+    seen: set[str] = set()
+    for mark in marks:
+        if mark.run_id not in seen:
+            yield mark
+        if mark.run_id:
+            seen.add(mark.run_id)

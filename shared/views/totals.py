@@ -1,0 +1,86 @@
+"""Runs, lateness, usage and cost, added up."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, Self
+
+from shared.rules.model import Model
+from shared.store.records.tallies import Tally
+
+_SUMMED = [name for name, default in Tally._field_defaults.items() if default == 0]
+
+
+class Sum(Model):
+    """A figure that no run reported is null, never 0."""
+
+    runs: int
+    succeeded: int
+    failed: int
+    not_run: int
+    """Skipped or cancelled."""
+    cost_usd: float | None
+    cost: str
+    """In words, such as "$1.20", "not measured" or "$1.20, and 3 runs not measured"."""
+    unmeasured: int
+    """Runs that succeeded or failed without reporting a cost."""
+    input_tokens: int | None
+    output_tokens: int | None
+    mean_late_ms: int | None
+    worst_late_ms: int | None
+
+    @classmethod
+    def of(cls, tallies: Sequence[Tally], **more: Any) -> Self:
+        columns = dict(zip(Tally._fields, zip(*tallies, strict=True), strict=False))
+        total = Tally("")._replace(**{name: sum(columns.get(name, ())) for name in _SUMMED})
+        cost_usd = round(total.cost_usd, 8) if total.priced else None
+        unmeasured = max(0, total.succeeded + total.failed - total.priced)
+        timed = total.slots_succeeded + total.slots_failed
+        return cls(
+            runs=total.succeeded + total.failed + total.not_run,
+            succeeded=total.succeeded,
+            failed=total.failed,
+            not_run=total.not_run,
+            cost_usd=cost_usd,
+            cost=_in_words(cost_usd, unmeasured),
+            unmeasured=unmeasured,
+            input_tokens=total.input_tokens if total.metered else None,
+            output_tokens=total.output_tokens if total.metered else None,
+            mean_late_ms=round(total.late_ms / timed) if timed else None,
+            worst_late_ms=max(columns["worst_late_ms"]) if timed else None,
+            **more,
+        )
+
+
+class DaySum(Sum):
+    day: date
+
+
+class NamedSum(Sum):
+    id: str | None
+    """Null for what has no routine, such as chats, or no agent, as jobs have not."""
+    name: str | None
+    """Null too once it is forgotten."""
+
+
+class Totals(Model):
+    timezone: str
+    total: Sum
+    days: list[DaySum]
+    """Every day of the period, in order: the series for a chart."""
+    agents: list[NamedSum]
+    """The dearest first, as are the schedules."""
+    schedules: list[NamedSum]
+
+
+def dollars(amount: float) -> str:
+    """A real cost, however small, never reads as nothing."""
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def _in_words(cost_usd: float | None, unmeasured: int) -> str:
+    if cost_usd is None:
+        return "not measured" if unmeasured else "nothing ran"
+    rest = f", and {unmeasured:,} run{'s' * (unmeasured > 1)} not measured"
+    return dollars(cost_usd) + rest * (unmeasured > 0)
