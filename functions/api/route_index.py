@@ -34,7 +34,7 @@ def index_of(package: str) -> Index:
         for module in modules_in(package)
         if hasattr(module, "router")
     }
-    return {name: f"({_PARAMETER.sub('[^/]+', '|'.join(own))})/*" for name, own in rules.items()}
+    return {name: _PARAMETER.sub("[^/]+", "|".join(own)) for name, own in rules.items()}
 
 
 @cache

@@ -32,11 +32,12 @@ def examine(client: Client, pause: Callable[[float], object] = time.sleep) -> It
 
 def _ticker(status: Json) -> Finding:
     age = _seconds_since(status, "ticked_at")
-    if age is not None and age <= _SILENT_SECONDS:
-        return Finding("ticker", "ok", f"It last beat {age:,} s ago.")
-    seen = f"It last beat {age:,} s ago."
     if age is None:
         seen = "It has never beaten. A new stack needs up to two minutes."
+    else:
+        seen = f"It last beat {age:,} s ago."
+        if age <= _SILENT_SECONDS:
+            return Finding("ticker", "ok", seen)
     return Finding("ticker", "failed", f"{seen} See SilentTicker in docs/operations.md.")
 
 

@@ -42,17 +42,25 @@ def invoke(function: str, file: Path, folder: Folder, seconds: int) -> object:
 
 
 def _handle(function: str, rt: Runtime, event: dict[str, Any], seconds: int) -> object:
-    if function == "api":
-        if event.get("version") != "2.0" or not {"rawPath", "requestContext"} <= event.keys():
+    now = rt.clock.now()
+    match function, event:
+        case "api", {"rawPath": str(), "requestContext": {"http": {"method": str()}}}:
+            return api.handle(rt, event)
+        case "api", _:
             raise Invalid("--event: Give an HTTP API event of version 2.0, as events/api.json is.")
-        return api.handle(rt, event)
-    if function == "ticker":
-        ticker.handle(rt, event, rt.clock.now() + timedelta(seconds=seconds))
-    else:
-        work = FireEvent.parse(fire_payload(event))
-        life = timedelta(seconds=seconds if work.watch else _RUN_SECONDS)
-        fire.handle(rt, work, rt.clock.now() + life)
+        case "ticker", _:
+            ticker.handle(rt, event, now + timedelta(seconds=seconds))
+        case _:
+            work = _work_in(event)
+            fire.handle(rt, work, now + timedelta(seconds=seconds if work.watch else _RUN_SECONDS))
     return None
+
+
+def _work_in(event: dict[str, Any]) -> FireEvent:
+    try:
+        return FireEvent.parse(fire_payload(event))
+    except (ValueError, KeyError, TypeError):
+        raise Invalid("--event: Give an event like events/fire.json or fire-queued.json.") from None
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -24,6 +24,8 @@ class Bill:
     read_units: float = 0
     write_units: int = 0
     """With those of the indexes."""
+    due_write_units: int = 0
+    """Those of the due index alone."""
 
     @property
     def requests(self):
@@ -91,14 +93,15 @@ class MeteredTable:
 
     def _charge_commit(self, actions, before, made):
         plain = len(actions) == 1 and actions[0].item
-        writes = 0
+        writes = moves = 0
         for action in actions:
             old = before.get(action.key)
             size = max(size_of(old), size_of(action.item))
             writes += _units(size, _WRITE_BYTES) * (1 if plain else 2)
             if made and (action.item or action.delete):
-                writes += _index_writes(old, action.item)
-        self._charge("PutItem" if plain else "TransactWriteItems", writes=writes)
+                indexes = _indexes_written(old, action.item)
+                writes, moves = writes + len(indexes), moves + indexes.count(0)
+        self._charge("PutItem" if plain else "TransactWriteItems", writes=writes, moves=moves)
 
     def _charge_index(self, keys, partitions):
         """Reads of an index are eventually consistent, at half the price."""
@@ -106,12 +109,13 @@ class MeteredTable:
         pages, units = _units(size, _PAGE_BYTES), _units(size, _READ_BYTES)
         self._charge("Query", pages * partitions, reads=units * partitions / 2)
 
-    def _charge(self, operation, requests=1, reads=0, writes=0):
+    def _charge(self, operation, requests=1, reads=0, writes=0, moves=0):
         with self._lock:
             for bill in self._bills:
                 bill.calls[operation] += requests
                 bill.read_units += reads
                 bill.write_units += writes
+                bill.due_write_units += moves
 
 
 def size_of(item):
@@ -126,9 +130,9 @@ def _units(size, unit):
     return max(1, ceil(size / unit))
 
 
-def _index_writes(old, new):
-    """One to leave an index and one to enter it."""
+def _indexes_written(old, new):
+    """One write to leave an index and one to enter it. The due index is number 0."""
     before, after = (
         {*enumerate((item.due, *item.lists))} if item else set() for item in (old, new)
     )
-    return sum(place is not None for _, place in before ^ after)
+    return [index for index, place in before ^ after if place is not None]
