@@ -6,6 +6,7 @@ pytest.register_assert_rewrite("tests.support")
 from shared.store.sqlite import SqliteTable  # noqa: E402
 from tests.support.endpoint import Endpoint  # noqa: E402
 from tests.support.environment import isolate  # noqa: E402
+from tests.support.rights import aws_calls  # noqa: E402, F401
 from tests.support.server import Server  # noqa: E402
 from tests.support.tables import moto_table  # noqa: E402
 from tests.support.world import World  # noqa: E402
