@@ -13,7 +13,7 @@ from shared.rules.manifest import Automation, name_key
 from shared.rules.options import RoutineOptions
 from shared.rules.subagents import nearest_first, qualified
 
-_RAN_ITS_COURSE = ("past-one-shot", "ended")
+_RAN_ITS_COURSE = ("past-one-shot", "ended", "exhausted")
 
 
 def automation_from(
@@ -75,8 +75,7 @@ def _timing(entry: AutomationEntry, zone: str | None, now: datetime) -> dict[str
     fields = given.model_dump(mode="json", exclude_defaults=True)
     if zone and not given.timezone and not given.window:
         # The words may name a zone of their own.
-        named = compiled.window.timezone if compiled.window else compiled.timezone
-        fields["timezone"] = named or zone
+        fields["timezone"] = compiled.zone_name or zone
     return fields
 
 

@@ -20,7 +20,7 @@ Environment = Mapping[str, str] | None
 """None leaves each `${NAME}` as it is."""
 
 REFERENCE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
-_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NEEDS_KEYS = {"model_type", "model_attributes_type", "dict_type"}
 
 
@@ -99,7 +99,7 @@ def _expand(
 def _validated(
     document: Document, model: type[M], data: object
 ) -> tuple[M | None, list[ErrorDetails]]:
-    """What an unquoted value means depends on where it stands, so a first failure settles that."""
+    """What a value means depends on where it stands, so a first failure settles that."""
     while True:
         try:
             return model.model_validate(data), []
@@ -111,16 +111,29 @@ def _validated(
 
 def _reread(document: Document, error: ErrorDetails) -> bool:
     place, value = document.find(error["loc"])
-    written = document.values.unquoted.pop(place, None)
-    if error["type"] == "string_type" and written and not isinstance(value, str):
-        document.replace(place, written)
-    elif error["type"] == "bool_type" and written and written.lower() in _SWITCHES:
-        document.replace(place, _SWITCHES[written.lower()])
-    elif error["type"] == "tuple_type" and isinstance(value, str) and value is error["input"]:
-        document.replace(place, [each.strip() for each in value.split(",")])
-    else:
+    if error["type"] == "union_tag_invalid":
+        place, value = document.find([*place, "kind"])
+    elif value is not error["input"]:
         return False
-    return True
+    meant = _meant(error["type"], value, document.values.unquoted.get(place))
+    if meant is not None and meant != value:
+        document.replace(place, meant)
+    return meant is not None and meant != value
+
+
+def _meant(error_type: str, value: object, written: str | None) -> object:
+    if not isinstance(value, str):
+        return written or None if error_type == "string_type" else None
+    match error_type:
+        case "bool_type":
+            return _SWITCHES.get(value.lower())
+        case "int_type" if re.fullmatch(r"[0-9]{1,12}", value):
+            return int(value)
+        case "literal_error" | "union_tag_invalid":
+            return value.lower()
+        case "tuple_type":
+            return [each.strip() for each in value.split(",")]
+    return None
 
 
 def _is_reference(error: ErrorDetails) -> bool:
@@ -137,6 +150,9 @@ def _worded(document: Document, error: ErrorDetails) -> Mistake:
     key = error["loc"][-1] if error["type"] == "missing" else next(reversed(place), "settings")
     if error["type"] in _NEEDS_KEYS:
         detail = f"{key}: Give keys and their values here, each on an indented line of its own."
+    elif error["type"] == "union_tag_invalid":
+        place, kinds = (*place, "kind"), error.get("ctx", {}).get("expected_tags")
+        detail = f"kind: There is no such kind of {key}. Use one of {kinds}."
     elif error["type"] == "union_tag_not_found":
         detail = f"{key}: Add its kind, such as kind: webhook."
     else:

@@ -15,7 +15,14 @@ from infra.agent_files.mistakes import Mistake, Mistakes, mistake
 from infra.agent_files.surfaces import Surface, read_surface
 from infra.agent_files.yaml_values import Place
 from shared.rules.errors import Invalid
-from shared.rules.manifest import DeclaredAgent, DeclaredText, Manifest, Sort, name_key
+from shared.rules.manifest import (
+    TIMING_FIELDS,
+    DeclaredAgent,
+    DeclaredText,
+    Manifest,
+    Sort,
+    name_key,
+)
 from shared.rules.options import AgentOptions
 from shared.rules.subagents import qualified
 
@@ -40,7 +47,8 @@ class Compiled:
             or (self.origins[_named("agent", None, agent or name)])
         )
         steps = (remark.get("field") or "").split(".")
-        return document.mistake((*place, "schedule", _FILE_KEYS.get(steps[0], ""), *steps), detail)
+        under = "schedule" if steps[0] in TIMING_FIELDS else _FILE_KEYS.get(steps[0], "")
+        return document.mistake((*place, under, *steps), detail)
 
 
 def compile_files(path: Path, environment: Environment, now: datetime) -> Compiled:

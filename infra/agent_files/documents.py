@@ -11,8 +11,8 @@ from infra.agent_files.yaml_values import Place, Values, read_yaml
 
 _MOST_BYTES = 1024 * 1024
 # Comments may stand above the opening line. The closing one is missing from a file of only YAML.
-_OPENING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*---[ \t]*(?:#.*)?\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:#.*)?$", re.MULTILINE)
+_OPENING = re.compile(r"(?:(?: *#.*)?\n)*---(?: +#.*)?\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)(?: +#.*)?$", re.MULTILINE)
 _NO_SETTINGS = "Begin with settings between two lines of ---, and put the prompt below them."
 
 
@@ -83,4 +83,4 @@ def read_text(file: Path) -> str:
     if (nul := text.find("\0")) >= 0:
         line = text.count("\n", 0, nul) + 1
         raise mistake(file, line, "This holds a NUL. Save the file as UTF-8 text.")
-    return text
+    return "\n".join(line.rstrip() for line in text.split("\n"))

@@ -23,6 +23,10 @@ _MOST_ALIASED = 50_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,30})")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,30})\.[0-9]{1,30}")
+# Text copied from a web page has no-break spaces here, which YAML does not take for spaces.
+_LAYOUT = re.compile(r"^[- \xa0]*(?:[^\s:]+:[ \xa0]+)?", re.MULTILINE)
+_HASH_WORD = re.compile(r"[ \t]+(#[^\s#]+)")
+_MAY_HOLD_A_HASH = {"message", "description", "delivery", "channels", "chat_name", "system_prompt"}
 _QUOTES = "If a value holds : or #, or begins with * { [ @ or a quote, put it in quotes."
 
 
@@ -35,8 +39,9 @@ class Values:
 
 
 def read_yaml(file: Path, text: str) -> Values:
+    text = _LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
-        return _Reader(file, yaml.parse(text, Loader=yaml.CSafeLoader)).read()
+        return _Reader(file, text).read()
     except yaml.MarkedYAMLError as error:
         raise _not_yaml(file, text, error) from None
     except yaml.reader.ReaderError as error:
@@ -48,15 +53,16 @@ def _not_yaml(file: Path, text: str, error: yaml.MarkedYAMLError) -> Mistakes:
     unclosed = "quoted" in (error.context or "") or "simple key" in (error.context or "")
     mark = error.context_mark if unclosed else error.problem_mark
     number = mark.line if mark else 0
-    tabbed = re.match(r" *\t", "".join(text.split("\n")[number : number + 1]))
-    cure = "Indent with spaces, not tabs." if tabbed else f"Check its indentation. {_QUOTES}"
+    line = "".join(text.split("\n")[number : number + 1]).lstrip(" ")
+    cures = {"\t": "Indent with spaces, not tabs.", "`": "Remove the lines of backticks."}
+    cure = cures.get(line[:1], f"Check its indentation. {_QUOTES}")
     return mistake(file, number + 1, f"This is not YAML ({error.problem}). {cure}")
 
 
 class _Reader:
-    def __init__(self, file: Path, events: Iterator[Any]) -> None:
-        self._file = file
-        self._events = events
+    def __init__(self, file: Path, text: str) -> None:
+        self._file, self._text = file, text
+        self._events: Iterator[Any] = yaml.parse(text, Loader=yaml.CSafeLoader)
         self._values = Values()
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = self._aliased = 0
@@ -113,6 +119,10 @@ class _Reader:
         text = event.value
         if event.style or event.tag:
             return text
+        lost = _HASH_WORD.match(self._text, event.end_mark.index)
+        if lost and _MAY_HOLD_A_HASH.intersection(place[-1:]):
+            cure = "Put the value in quotes, or a space after the #."
+            raise self._wrong(event, f"{place[-1]}: YAML reads {lost[1]} as a comment. {cure}")
         self._values.unquoted[place] = text
         if text.lower() in _WORDS:
             return _WORDS[text.lower()]

@@ -8,7 +8,7 @@ from infra.agent_files.compiling import Compiled
 from infra.agent_files.mistakes import Mistakes
 from infra.cli.client import Client, Json
 from infra.cli.uploading import inline_or_uploaded
-from shared.rules.errors import Refusal
+from shared.rules.errors import Conflict, Refusal
 
 _SIGNS = {"create": "+", "update": "~", "pause": "-", "delete": "-", "drift": "!"}
 _DONE = {"create": "created", "update": "updated", "pause": "paused", "delete": "deleted"}
@@ -26,7 +26,7 @@ def send(client: Client, guild_id: str, compiled: Compiled, **switches: bool) ->
             raise Mistakes(compiled.locate(each, each["detail"]) for each in problems) from None
         if drift := facts.get("changes"):
             lines = [line for each in drift for line in _change(each, compiled)]
-            refusal.detail = "\n".join([*lines, "Nothing was changed."])
+            raise Conflict("\n".join([*lines, "Nothing was changed."]), code="drift") from None
         raise
 
 

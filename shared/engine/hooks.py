@@ -35,7 +35,9 @@ class Hooks:
         blank = HookState(guild_id=run.guild_id, id=scene.routine.id, as_of=run.started_at)
         state = self.state or blank
         if state.as_of <= run.started_at:
-            tx.put(state.but(value=value, as_of=run.started_at))
+            tx.put(
+                state.but(value=value, as_of=run.started_at, expires_at=scene.routine.expires_at)
+            )
 
 
 def lifecycle_name(scene: Scene, run: Run) -> str | None:

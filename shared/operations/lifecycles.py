@@ -2,6 +2,7 @@
 
 from shared.credentials import new_signing_secret
 from shared.engine.edits import Edit
+from shared.engine.health import recheck
 from shared.operations.access import (
     found,
     operated_agent,
@@ -49,6 +50,7 @@ def create_lifecycle(caller: Caller, guild_id: str, given: NewLifecycle) -> NewL
             updated_at=edit.now,
         )
         edit.tx.put(_checked(edit, lifecycle))
+        recheck(edit)
         summary = f'Created the lifecycle "{given.name}"'
         edit.log(lifecycle, "created", summary, after=given.model_dump(mode="json"))
         return NewLifecycleView.showing(lifecycle, signing_secret=secret)
@@ -101,6 +103,7 @@ def delete_lifecycle(caller: Caller, lifecycle_id: str) -> None:
     def work(edit: Edit) -> None:
         lifecycle = _operated(caller, lifecycle_id)
         edit.tx.delete(lifecycle)
+        recheck(edit)
         edit.log(lifecycle, "deleted", f'Deleted the lifecycle "{lifecycle.name}"')
 
     change(caller, guild_of(lifecycle_id), work)

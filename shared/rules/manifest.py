@@ -33,6 +33,13 @@ class Automation(Cadence, RoutineOptions):
     description: Description
     instruction: Instruction
 
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        for name in Cadence.model_fields.keys() - TIMING_FIELDS:
+            if getattr(self, name) is not None:
+                raise ValueError(f"A manifest does not set {name}. Remove it")
+        return self
+
 
 class DeclaredText(Model):
     sort: Sort

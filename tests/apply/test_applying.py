@@ -175,6 +175,16 @@ def test_putting_the_same_edit_in_the_file_ends_the_drift(api, files):
     assert files.agents()["scribe"]["coach"] is True
 
 
+def test_an_agent_renamed_by_hand_gets_no_twin(api, files):
+    files.write(BRIEF)
+    files.apply()
+    api.patch(f"/api/agents/{files.agents()['scribe']['id']}", {"name": "Clerk"})
+
+    assert files.actions(dry_run=True) == [("drift", "scribe")]
+    assert files.actions(force=True) == [("update", "scribe")]
+    assert list(files.agents()) == ["scribe"]
+
+
 def test_an_edit_by_hand_is_not_pruned_without_force(api, files):
     files.write(TWO)
     files.apply()

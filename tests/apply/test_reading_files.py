@@ -39,6 +39,8 @@ def automation(files, text):
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
         lambda text: "\n\n" + text.rstrip(),
+        lambda text: text.replace("\n", " \t\n"),
+        lambda text: text.replace("  ", "\xa0\xa0").replace(": ", ":\xa0"),
         lambda text: "# Reviewed monthly\n" + text.replace("---\n", "---  \n", 2),
         lambda text: text.replace("  brève:", unicodedata.normalize("NFD", "  brève:")),
     ],
@@ -63,6 +65,25 @@ def test_an_unquoted_value_means_what_it_looks_like(files):
         {"on": "on", "at": "12:30", "country": "NO", "zip": "01234", "day": "2027-03-01"}
         | {"n": 1, "yes": True}
     )
+
+
+def test_letter_case_and_quotes_do_not_matter_where_the_meaning_is_plain(files):
+    files.write("""
+        runner: {kind: Echo}
+        mutability: Approval
+        time_limit: "600"
+        coach: "true"
+        capabilities: mirror, desk
+        automations:
+          one: {trigger: t, delivery: Silent}  # a comment
+    """)
+
+    [agent] = files.compile().manifest["agents"]
+
+    assert (agent["runner"], agent["mutability"]) == ({"kind": "echo"}, "approval")
+    assert (agent["time_limit"], agent["coach"]) == (600, True)
+    [one] = agent["automations"]
+    assert (one["delivery"], one["capabilities"]) == ("silent", ["mirror", "desk"])
 
 
 def test_a_window_needs_no_quotes_on_its_times(files):
@@ -105,6 +126,10 @@ ONE = "automations:\n  one:\n    schedule: hourly\n"
         ("automations:\n  one:\n    schedule:\n      cron: */5 * * * *", 4, "put it in quotes"),
         (ONE + "    message: Note: this", 4, "put it in quotes"),
         (ONE + '    message: "Open\n    skill: a', 4, "not YAML"),
+        (ONE + "    message: Écris à #general", 4, "reads #general as a comment"),
+        (ONE + "    delivery: #ops", 4, "reads #ops as a comment"),
+        ("```yaml\nname: a\n```", 1, "backticks"),
+        ("runner:\n  url: a\n  kind: http", 3, "Use one of 'webhook'"),
         (ONE + "\tmessage: Hi", 4, "spaces, not tabs"),
         (ONE + "    time_limit: 5", 4, "time_limit:"),
         ("\ntimezone: Mars/Base", 2, "Use an IANA name"),
@@ -119,7 +144,7 @@ ONE = "automations:\n  one:\n    schedule: hourly\n"
         ("You are helpful.", 1, "Begin with settings"),
         ("", 1, "Begin with settings"),
         ("name: a\ndescription: café".encode("cp1252"), 2, "Save the file as UTF-8"),
-        pytest.param("name: " + "[" * 100_000, 1, "Flatten it", id="deep"),
+        pytest.param("name: " + "[" * 40 + "]" * 40, 1, "Flatten it", id="deep"),
         pytest.param(
             "a0: &a0 [x]\n"
             + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(9)),

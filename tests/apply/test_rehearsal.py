@@ -26,6 +26,7 @@ def test_a_rehearsal_answers_as_the_table_would_and_leaves_it_alone(table, there
     for name in "abcdef":
         write(table, name, "old" if name in there else None)
     before, rehearsal = table.query(Range("p")), Rehearsal(table)
+    writes = [(name, put and f"v{n}", wanted) for n, (name, put, wanted) in enumerate(writes)]
 
     rehearsed = [write(rehearsal, *each) for each in writes], rehearsal.query(within)
 

@@ -5,10 +5,12 @@ from typing import Self
 from pydantic import model_validator
 
 from shared.operations.access import require_operator, visible_guild
-from shared.operations.applying.agents import apply_agents, apply_channels, apply_texts
+from shared.operations.applying.agents import apply_agents
 from shared.operations.applying.automations import apply_automations
+from shared.operations.applying.channels import apply_channels
 from shared.operations.applying.notices import notices_for
 from shared.operations.applying.progress import Progress, Switches
+from shared.operations.applying.texts import apply_texts
 from shared.operations.bulk import rehearsing
 from shared.operations.callers import Caller
 from shared.operations.uploads import UploadIds, joined
@@ -71,7 +73,8 @@ def _for_real(caller: Caller, rehearsed: Progress, manifest: Manifest) -> Progre
     try:
         _applied(progress, manifest)
     except Refusal as refusal:
-        refusal.detail = f"The apply stopped partway, and applying again finishes it: {refusal}"
+        detail = f"The apply stopped partway, and applying again finishes it: {refusal.detail}"
+        refusal.detail = detail
         raise
     return progress
 

@@ -1,9 +1,8 @@
-"""A manifest's channels, its agents' settings, and the texts that go with them."""
+"""The settings of a manifest's agents."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from shared.credentials import Credentials
@@ -11,15 +10,13 @@ from shared.engine.edits import Edit
 from shared.operations.access import operated_guild, require_operator, visible_guild
 from shared.operations.agents import AgentPatch, NewAgent, add_agent, revise_agent
 from shared.operations.applying.progress import Finding, Progress, difference, differing
-from shared.operations.channels import NewChannel, save_channel
 from shared.rules.errors import Conflict
-from shared.rules.manifest import DeclaredAgent, DeclaredChannel, DeclaredText, name_key
+from shared.rules.manifest import DeclaredAgent, name_key
 from shared.rules.options import AgentOptions
 from shared.rules.runners import EchoRunner
 from shared.store.records.agents import Agent
 from shared.store.records.declared import Declared, Prints
 from shared.store.records.guilds import Guild
-from shared.store.records.texts import AgentText
 from shared.store.transaction import Transaction
 from shared.views.applying import Action, Difference, Remark, Subject
 
@@ -29,55 +26,30 @@ _SIGNED = ("webhook",)
 
 
 @dataclass(frozen=True)
-class _Channel:
-    subject: Subject
-    declared: DeclaredChannel
-
-
-@dataclass(frozen=True)
 class _Agent:
     subject: Subject
     declared: DeclaredAgent
 
 
-@dataclass(frozen=True)
-class _Text:
-    subject: Subject
-    agent_id: str
-    id: str
-    declared: DeclaredText | None
-
-
-def apply_channels(progress: Progress, channels: Sequence[DeclaredChannel]) -> None:
-    def stage(edit: Edit, item: _Channel) -> list[Finding]:
-        guild = visible_guild(progress.caller, progress.guild_id)
-        saved = save_channel(edit, guild, NewChannel.showing(item.declared))
-        if not saved.action:
-            return []
-        operated_guild(progress.caller, guild.id)
-        action = "create" if saved.action == "created" else "update"
-        secret = saved.signing_secret
-        return [
-            Difference.showing(
-                item.subject, action=action, id=saved.channel.id, signing_secret=secret
-            )
-        ]
-
-    items = [_Channel(Subject(kind="channel", name=each.name), each) for each in channels]
-    progress.each(items, lambda edit, _: partial(stage, edit))
-
-
 def apply_agents(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
     def begin(edit: Edit, _: object) -> Callable[[_Agent], list[Finding]]:
-        guild, by_name = visible_guild(progress.caller, progress.guild_id), defaultdict(list)
-        for agent in edit.rt.store.query(Agent, guild.id):
-            if not agent.deleted and not agent.job:
-                by_name[name_key(agent.name)].append(agent)
+        guild, by_name = visible_guild(progress.caller, progress.guild_id), _agents_by_name(edit)
         return lambda item: _stage_agent(
             progress, edit, guild, item, by_name[name_key(item.declared.name)]
         )
 
     progress.each([_Agent(Subject(kind="agent", name=each.name), each) for each in agents], begin)
+
+
+def _agents_by_name(edit: Edit) -> dict[str, list[Agent]]:
+    """One that was renamed by hand is still found, or it would get a twin and run twice."""
+    store, by_name = edit.rt.store, defaultdict(list)
+    agents = {a.id: a for a in store.query(Agent, edit.guild_id) if not a.deleted and not a.job}
+    for agent in agents.values():
+        by_name[name_key(agent.name)].append(agent)
+    for last in store.get_many(Declared, edit.guild_id, agents).values():
+        by_name.setdefault(name_key(last.name), [agents[last.id]])
+    return by_name
 
 
 def _stage_agent(
@@ -117,10 +89,12 @@ def _revise(
     stale = by_hand | {
         name for name in known | said.keys() if said.get(name) != last.said.get(name)
     }
+    if renamed := name_key(old.name) != name_key(item.declared.name):
+        stale.add("name")
     patch = AgentPatch(**{name: getattr(item.declared, name) for name in stale})
-    if by_hand and not progress.switches.force:
+    if (by_hand or renamed) and not progress.switches.force:
         unseen = revise_agent(replace(edit, tx=Transaction()), progress.caller, guild, old, patch)
-        if by_hand & differing(now, _made(progress, unseen, known)):
+        if renamed or by_hand & differing(now, _made(progress, unseen, known)):
             progress.agent_ids[item.declared.name] = old.id
             return [_difference(item, "drift", old, unseen)]
     agent = revise_agent(edit, progress.caller, guild, old, patch) if stale else old
@@ -159,51 +133,9 @@ def _made(progress: Progress, agent: Agent, names: set[str]) -> Prints:
 
 def _difference(item: _Agent, action: Action, old: Agent, new: Agent) -> Difference:
     before, after = (
-        each.model_dump(mode="json", include=_SETTINGS, exclude_defaults=True)
+        each.model_dump(mode="json", include={"name", *_SETTINGS}, exclude_defaults=True)
         for each in (old, new)
     )
     unseen = old.sealed != new.sealed and before["runner"] == after["runner"]
     detail = "The runner's credentials differ." if unseen else None
     return difference(item.subject, action, before, after, id=old.id, detail=detail)
-
-
-def apply_texts(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
-    """Only a file writes one, so a text that has left its folder is deleted."""
-    stored = defaultdict(list)
-    for text in progress.caller.rt.store.query(AgentText, progress.guild_id):
-        stored[text.id.partition("#")[0]].append(text)
-    items: dict[str, _Text] = {}
-    for agent in agents:
-        agent_id = progress.agent_ids[agent.name]
-        old_and_new: list[AgentText | DeclaredText] = [*stored[agent_id], *agent.texts]
-        for each in old_and_new:
-            text_id = AgentText.id_for(agent_id, each.sort, each.name)
-            subject = Subject(kind=each.sort, name=each.name, agent=agent.name)
-            declared = each if isinstance(each, DeclaredText) else None
-            items[text_id] = _Text(subject, agent_id, text_id, declared)
-
-    def begin(edit: Edit, some: Sequence[_Text]) -> Callable[[_Text], list[Finding]]:
-        store = edit.rt.store
-        texts = store.get_many(AgentText, edit.guild_id, (item.id for item in some))
-        owners = store.get_many(Agent, edit.guild_id, (item.agent_id for item in some))
-        return lambda item: _stage_text(edit, item, owners.get(item.agent_id), texts.get(item.id))
-
-    progress.each(list(items.values()), begin)
-
-
-def _stage_text(
-    edit: Edit, item: _Text, agent: Agent | None, old: AgentText | None
-) -> list[Finding]:
-    before, after = ({"text": each.text} if each else {} for each in (old, item.declared))
-    if before == after or not agent or agent.deleted:
-        return []
-    if item.declared:
-        edit.tx.overwrite(AgentText.showing(item.declared, guild_id=edit.guild_id, id=item.id))
-    elif old:
-        edit.tx.delete(old)
-    action: Action = "update" if before and after else "create" if after else "delete"
-    summary = f'{action.title()}d the {item.subject.kind} "{item.subject.name}" of "{agent.name}"'
-    edit.log(agent, "updated", summary)
-    if action == "update":
-        return [difference(item.subject, action, before, after)]
-    return [Difference.showing(item.subject, action=action)]
