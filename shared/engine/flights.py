@@ -15,7 +15,7 @@ def runs_in_flight(rt: Runtime, guild_id: str, agent_id: str | None = None) -> l
     # A run goes from waiting to holding, so in this order none slips between the two reads.
     waiters = rt.store.query(Waiter, guild_id, prefix=f"{agent_id}#" if agent_id else "")
     locks = [rt.store.get(Lock, guild_id, agent_id)] if agent_id else rt.store.query(Lock, guild_id)
-    ids = [waiter.run_id for waiter in waiters] + [lock and lock.holder for lock in locks]
+    ids = [waiter.run_id for waiter in waiters] + [lock.holder for lock in locks if lock]
     runs = rt.store.get_many(Run, guild_id, filter(None, ids))
     return [run for _, run in sorted(runs.items()) if not run.status.finished]
 

@@ -1,6 +1,7 @@
 """Which of the six controls a caller may use on a routine, and why not. Nothing here reads."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Literal
 
 from shared.engine.budgets import over_budget
@@ -40,7 +41,7 @@ def refusal_of(name: ControlName, caller: Caller, agent: Agent, entry: Entry) ->
         return refusal
     if entry.routine.paused == "ended":
         return Conflict("Its owner has ended this job. Register a new one.", code="ended")
-    return _RULES[name](agent, entry)
+    return _RULES[name](agent, entry, caller.rt.clock.now())
 
 
 def require_acknowledged(entry: Entry, acknowledged: bool) -> None:
@@ -64,7 +65,7 @@ def _foreseen_bar(entry: Entry, budgets: Sequence[Allowance]) -> Refusal | None:
     return None
 
 
-def _run_now(agent: Agent, entry: Entry) -> Refusal | None:
+def _run_now(agent: Agent, entry: Entry, now: datetime) -> Refusal | None:
     routine = entry.routine
     if agent.archived:
         detail = "Its agent is archived. Restore the agent, or reassign the routine."
@@ -85,7 +86,7 @@ def _run_now(agent: Agent, entry: Entry) -> Refusal | None:
     return None
 
 
-def _pause(agent: Agent, entry: Entry) -> Refusal | None:
+def _pause(agent: Agent, entry: Entry, now: datetime) -> Refusal | None:
     routine = entry.routine
     if routine.paused:
         return Conflict("It is paused already.", code="already-paused")
@@ -94,15 +95,18 @@ def _pause(agent: Agent, entry: Entry) -> Refusal | None:
     return None
 
 
-def _resume(agent: Agent, entry: Entry) -> Refusal | None:
-    return None if entry.routine.paused else Conflict("It is not paused.", code="not-paused")
+def _resume(agent: Agent, entry: Entry, now: datetime) -> Refusal | None:
+    until = entry.definition.cadence.paused_until
+    if entry.routine.paused or (until and now < datetime.fromisoformat(until)):
+        return None
+    return Conflict("It is not paused.", code="not-paused")
 
 
-def _edit(agent: Agent, entry: Entry) -> Refusal | None:
+def _edit(agent: Agent, entry: Entry, now: datetime) -> Refusal | None:
     return None
 
 
-def _authored(agent: Agent, entry: Entry) -> Refusal | None:
+def _authored(agent: Agent, entry: Entry, now: datetime) -> Refusal | None:
     if owner := entry.definition.owner:
         detail = f'This job belongs to "{owner.name}" and has no agent. Manage it there.'
         return Conflict(detail, code="not-authored")
@@ -112,14 +116,14 @@ def _authored(agent: Agent, entry: Entry) -> Refusal | None:
     return None
 
 
-def _reassign(agent: Agent, entry: Entry) -> Refusal | None:
+def _reassign(agent: Agent, entry: Entry, now: datetime) -> Refusal | None:
     if agent.halt:
         detail = "The breaker is still pausing its agent's routines. Try again in a minute."
         return Conflict(detail, code="halted")
-    return _authored(agent, entry)
+    return _authored(agent, entry, now)
 
 
-_RULES: dict[ControlName, Callable[[Agent, Entry], Refusal | None]] = {
+_RULES: dict[ControlName, Callable[[Agent, Entry, datetime], Refusal | None]] = {
     "run_now": _run_now,
     "pause": _pause,
     "resume": _resume,

@@ -79,7 +79,7 @@ def duplicate(caller: Caller, agent_id: str | None, schedule_id: str) -> Schedul
             description=old.description
             if old.name
             else _marked(old.description, _LONGEST_DESCRIPTION),
-            cadence=old.cadence.but(skip_through=None),
+            cadence=old.cadence.but(skip_through=None, paused_until=None),
             made_by=caller.actor.person_id,
             made_through=None,
             on_behalf_of=None,
@@ -148,7 +148,7 @@ def _switch_many(
                 )
             else:
                 require_acknowledged(entry, acknowledged)
-                after = with_pause(entry, "person" if action == "pause" else None)
+                after = with_pause(entry, "person") if action == "pause" else _resumed(entry)
                 revisions.append(Revision(entry, after))
         summary = f"{action.title()}d {counted(len(revisions))}"
         return _Staged(batch=stage_batch(edit, action, revisions, summary), skipped=skipped)
@@ -156,6 +156,11 @@ def _switch_many(
     staged = create(caller, guild_id, _Staged, work)
     result = finish_batch(caller.rt, staged.batch.id)
     return result.but(skipped=staged.skipped + result.skipped)
+
+
+def _resumed(entry: Entry) -> Entry:
+    cadence = entry.definition.cadence.but(paused_until=None)
+    return with_pause(entry._replace(definition=entry.definition.but(cadence=cadence)), None)
 
 
 def _chosen(edit: Edit, given: Selection) -> dict[str, tuple[Agent, Entry]]:

@@ -48,7 +48,7 @@ def stage_heartbeat(
         edit,
         agent.id,
         define(edit, caller, guild, agent, whole, source="heartbeat"),
-        paused="person" if given.paused else None,
+        paused=given.pause,
         schedule_id=heartbeat_id(agent.id),
     )
     # One that was deleted had the same id, and a run claimed for it must stay stopped.

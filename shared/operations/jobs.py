@@ -94,7 +94,7 @@ def create_job(caller: Caller, guild_id: str, given: NewJob) -> NewJobView:
         behind = NewAgent(name=given.owner.name, runner=given.runner)
         agent, secret = add_agent(edit, caller, guild, behind, job=True)
         definition = define(edit, caller, guild, agent, given.but(instruction=given.instruction))
-        entry = add_routine(edit, agent.id, definition, paused="person" if given.paused else None)
+        entry = add_routine(edit, agent.id, definition, paused=given.pause)
         return NewJobView.showing(_view(agent, entry), signing_secret=secret)
 
     return create(caller, guild_id, NewJobView, work)
@@ -135,9 +135,11 @@ def update_job(caller: Caller, job_id: str, patch: JobPatch) -> Job:
     def work(edit: Edit) -> Job:
         guild, agent, entry = _operated_job(caller, job_id)
         require("edit", caller, agent, entry)
-        if patch.paused and not entry.routine.paused:
-            require_acknowledged(entry, patch.acknowledge)
         after = patched(edit, caller, guild, agent, entry, patch)
+        until = after.definition.cadence.paused_until
+        pauses = after.routine.paused or until not in (None, entry.definition.cadence.paused_until)
+        if pauses and not entry.routine.paused:
+            require_acknowledged(entry, patch.acknowledge)
         behind = AgentPatch()
         if "runner" in patch.model_fields_set:
             behind = behind.but(runner=patch.runner)

@@ -82,6 +82,16 @@ def test_a_reassigned_routine_keeps_all_but_its_agent(world, api, guild, agent, 
     api.refused(404, "GET", path_of(routine))
 
 
+def test_reassigning_cures_an_archived_agent(world, api, guild, agent):
+    routine = api.routine(agent)
+    api.patch(f"/api/agents/{agent['id']}", {"archived": True})
+
+    moved = api.post(f"{path_of(routine)}/reassign", {"agent_id": api.agent(guild)["id"]})
+    world.run_until(NINE)
+
+    assert (moved["health"]["status"], outcomes(api, guild)) == ("ok", [("succeeded", None)])
+
+
 def test_reassigning_keeps_a_random_next_fire(api, guild, agent):
     window = {"timezone": "UTC", "start": "09:00", "end": "17:00", "max_wakes": 1}
     routine = api.routine(agent, window=window)
@@ -146,6 +156,15 @@ def test_many_are_paused_and_resumed_as_they_were(world, api, guild, agent):
     world.run_for(days=1)
     assert outcomes(api, guild) == [("succeeded", None)] * 2
     assert kept(api.get(path_of(first))) == kept(first)
+
+
+def test_resuming_many_ends_a_timed_pause(api, guild, agent):
+    routine = api.routine(agent, paused_until="2027-03-05T00:00:00Z")
+    assert controls(api, routine)["resume"]["allowed"]
+
+    many(api, guild, "resume", routine)
+
+    assert api.get(path_of(routine))["next_run_at"] == iso(NINE)
 
 
 def test_pausing_many_skips_what_the_caller_may_not_change(api, guild, agent):

@@ -85,6 +85,14 @@ def test_its_pause_warning_must_be_acknowledged(api, guild, register, among_many
     assert not api.patch(path(job), {"paused": False})["paused"]
 
 
+def test_a_timed_pause_must_be_acknowledged_too(api, register):
+    job = register(pause_warning=WARNING).json()
+
+    refused = api.refused(409, "PATCH", path(job), {"paused_until": "2027-03-05T00:00:00Z"})
+
+    assert refused["code"] == "acknowledgement-required"
+
+
 def test_the_breakers_dry_run_shows_its_pause_warning(api, guild, register):
     register(pause_warning=WARNING)
 
