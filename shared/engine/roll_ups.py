@@ -15,11 +15,13 @@ from shared.store.transaction import Transaction
 
 
 def roll_up(closing: Closing, entry: Entry) -> None:
-    run, routine = closing.run, entry.routine
-    roll = closing.scene.rt.store.get(RollUp, run.guild_id, routine.id) or RollUp(
+    run, hour = closing.run, closing.now.replace(minute=0, second=0, microsecond=0)
+    roll_id = f"{entry.routine.id}#{hour:%Y%m%d%H}"
+    roll = closing.scene.rt.store.get(RollUp, run.guild_id, roll_id) or RollUp(
         guild_id=run.guild_id,
-        id=routine.id,
-        due=closing.now.replace(minute=0, second=0, microsecond=0) + timedelta(hours=1),
+        id=roll_id,
+        due=hour + timedelta(hours=1),
+        schedule_id=entry.routine.id,
         agent_id=run.agent_id,
         title=entry.definition.title,
     )
@@ -56,7 +58,7 @@ def _summary(roll: RollUp) -> News:
         title=f"{quoted(roll.title)} this hour: {roll.succeeded} succeeded, {roll.failed} failed",
         detail=" ".join(filter(None, sentences)),
         agent_id=roll.agent_id,
-        schedule_id=roll.id,
+        schedule_id=roll.schedule_id,
         run_id=roll.run_id,
         cost_usd=roll.cost_usd,
     )

@@ -60,9 +60,10 @@ def completed(given: Budget | None, before: Budget | None) -> Budget | None:
 
 
 def dollars(amount: float) -> str:
-    """To the cent, or finer where that would hide most of it."""
-    fine = 0 < amount < 0.1 and round(amount, 2) != round(amount, 4)
-    return f"${amount:.4f}" if fine else f"${amount:,.2f}"
+    """A real cost, however small, never reads as nothing."""
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 def _state(used: float, limit: float) -> Literal["ok", "warning", "spent"]:

@@ -11,7 +11,8 @@ from tests.support.api import path_of
 from tests.support.clock import NINE, iso
 from tests.support.endpoint import Answer
 from tests.support.engines import both_engines
-from tests.support.staging import start
+from tests.support.meter import MeteredTable
+from tests.support.staging import claim, invoke_for, start
 from tests.support.telling import (
     BROKEN,
     activity,
@@ -23,6 +24,7 @@ from tests.support.telling import (
     row_of,
     topics,
 )
+from tests.support.world import World
 
 HOURLY = "0 * * * *"
 
@@ -240,6 +242,22 @@ def test_runs_that_end_together_write_no_item_in_common(world, api, inbox, resul
     paused = [change for change in changes if change["action"] == "paused"]
     assert len(paused) == (45 if result.status is Status.FAILED else 0)
     assert [int(change["id"]) for change in changes] == list(range(len(changes), 0, -1))
+
+
+def test_an_announcement_adds_two_write_units_and_no_request(table):
+    world, bills = World(MeteredTable(table)), {}
+    agent = world.api.agent(world.api.guild())
+    routines = {on: world.api.routine(agent, announce=on) for on in (False, True)}
+    world.run_until(NINE)
+    world.clock.advance(days=1)
+
+    for on, routine in routines.items():
+        with world.table.billing() as bills[on]:
+            world.fire(invoke_for(claim(world, routine)))
+
+    assert bills[True].requests == bills[False].requests
+    assert bills[True].write_units == bills[False].write_units + 2
+    assert not world.invokes
 
 
 def test_an_activity_entry_is_one_write_unit_whatever_the_names(world, api, guild, endpoint):

@@ -7,6 +7,8 @@ from moto import mock_aws
 
 from shared import deployed
 from shared.engine.notices import raise_attention, withdraw_attention
+from shared.operations.callers import admin
+from shared.operations.notices import count_open
 from shared.store.records.guilds import Guild
 from shared.store.records.notices import News
 from shared.store.transaction import Transaction
@@ -87,7 +89,7 @@ def test_items_are_paged_filtered_and_resolved_together(world, api, guild, agent
     api.post(f"/api/guilds/{guild['id']}/attention/resolve", {"ids": [i["id"] for i in mine[:50]]})
 
     assert [int(item["detail"]) for item in mine] == list(range(1, 120, 2))
-    assert len(attention(api, guild)) == 70
+    assert len(attention(api, guild)) == count_open(admin(world.rt), guild["id"]) == 70
 
 
 def test_a_guild_with_no_notification_channel_is_told_so(api, guild, inbox):

@@ -75,10 +75,11 @@ class Told(Record):
 
 
 class RollUp(Chore):
-    """One routine's announcements that wait for the hour's summary, under its id."""
+    """One routine's announcements that wait for the hour's summary."""
 
     kind: ClassVar = "roll_up"
 
+    schedule_id: str
     agent_id: str
     title: str
     succeeded: int = 0
