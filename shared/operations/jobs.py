@@ -181,6 +181,13 @@ def delete_job(caller: Caller, job_id: str) -> None:
     purge_agent(caller.rt, change(caller, guild_of(job_id), work))
 
 
+def editable_job_id(caller: Caller, job_id: str) -> str:
+    """For an operation that takes any routine, and does not know that a job can be ended."""
+    _, agent, entry = _visible_job(caller, job_id)
+    require("edit", caller, agent, entry)
+    return entry.routine.id
+
+
 def _visible_job(caller: Caller, job_id: str) -> tuple[Guild, Agent, Entry]:
     guild, agent, entry = visible_routine(caller, job_id, noun="job")
     if not agent.job:

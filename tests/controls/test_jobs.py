@@ -118,6 +118,17 @@ def test_an_ended_job_is_over_for_good_and_not_broken(world, api, guild, job, en
     assert row["status"] == "ended"
 
 
+def test_taking_back_a_skip_restores_the_slot_but_not_an_ended_job(api, job):
+    assert api.post(f"{path(job)}/skip")["next_run_at"] == "2027-03-02T09:00:00Z"
+    assert api.delete(f"{path(job)}/skip")["next_run_at"] == job["next_run_at"]
+    api.post(f"{path(job)}/skip")
+    api.post(f"{path(job)}/end")
+
+    api.refused(409, "DELETE", f"{path(job)}/skip")
+
+    assert api.get(path(job))["ended"]
+
+
 def test_undoing_the_breaker_does_not_revive_a_job_ended_since(api, guild, job):
     batch = api.post(f"/api/guilds/{guild['id']}/breaker", {"confirm": "PAUSE"})
     api.post(f"{path(job)}/end")

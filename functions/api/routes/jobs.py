@@ -4,13 +4,14 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 
 from functions.api.parameters import Cursor, Filter, Limit
 from functions.api.requests import caller
-from shared.operations import controls, jobs, manual
+from shared.operations import controls, jobs, manual, schedules
 from shared.operations.agents import Rotation
 from shared.views.agents import SecretView
 from shared.views.controls import Panel
 from shared.views.jobs import Job, NewJobView
 from shared.views.pages import PAGE, Page
 from shared.views.runs import RunView
+from shared.views.schedules import Schedule
 
 router = APIGatewayHttpRouter()
 
@@ -50,6 +51,16 @@ def get_job_panel(job_id: str) -> Panel:
 @router.post("/api/jobs/<job_id>/run", status_code=202, summary="Run a job now")
 def run_job(job_id: str) -> RunView:
     return manual.run_now(caller(), None, jobs.get_job(caller(), job_id).id)
+
+
+@router.post("/api/jobs/<job_id>/skip", summary="Skip a job's next slot")
+def skip_next_of_job(job_id: str) -> Schedule:
+    return schedules.skip_next(caller(), jobs.editable_job_id(caller(), job_id))
+
+
+@router.delete("/api/jobs/<job_id>/skip", summary="Take back a job's skip")
+def cancel_skip_of_job(job_id: str) -> Schedule:
+    return schedules.cancel_skip(caller(), jobs.editable_job_id(caller(), job_id))
 
 
 @router.post("/api/jobs/<job_id>/end", summary="End a job for good")
