@@ -6,6 +6,7 @@ from tests.support.api import path_of
 from tests.support.chats import Room, Tools, calling
 from tests.support.clock import NINE
 from tests.support.endpoint import Answer
+from tests.support.models import calls, model_runner, says, tools_offered
 
 
 @pytest.fixture
@@ -142,3 +143,18 @@ def test_clearing_either_field_stops_the_posting(api, agent, room, cleared):
     routine = api.patch(path_of(api.routine(agent, chat_id=room.id)), {cleared: None})
 
     assert (routine["post"], routine["chat_id"]) == (None, None)
+
+
+def test_a_model_names_its_runs_chat_and_a_resume_goes_on_there(world, api, guild, endpoint):
+    routine = api.routine(api.agent(guild, model_runner(endpoint)), post="new")
+    endpoint.will(calls("name_chat", name="Copper"), says("Copper is up."), says("By 3%."))
+    world.run_until(NINE)
+
+    api.post(f"/api/runs/{api.runs(guild)[0]['id']}/resume", {"message": "By how much?"})
+    world.drain()
+
+    [chat] = chats_of(api, guild, routine)
+    assert chat["name"] == "Copper"
+    lines = ["Scribe: Copper is up.", "Admin: By how much?", "Scribe: By 3%."]
+    assert Room(world, api, chat=chat).lines == lines
+    assert [tools_offered(call) for call in endpoint.calls] == [["name_chat"]] * 3

@@ -37,6 +37,13 @@ def test_a_bare_cron_is_utc_and_the_answer_warns_of_it(api, agent, tools):
     assert answer["text"].endswith("make it again with Europe/Paris.")
 
 
+def test_words_that_fall_back_to_utc_warn_of_it_too(api, agent):
+    tools = Tools.of(api, agent, "Traveller")
+
+    assert tools.schedule_routine(**REMINDER)["text"].endswith("again with their timezone.")
+    assert tools.schedule_routine(**REMINDER, timezone="UTC")["text"].endswith("posted nowhere.")
+
+
 def test_the_descriptions_ask_for_the_zone_only_when_none_is_known(api, agent, tools):
     unknown = Tools.of(api, agent, "Traveller").offered["schedule_routine"]["description"]
     known = tools.offered["schedule_routine"]["description"]
@@ -68,6 +75,7 @@ def test_a_window_is_made_paused_resumed_and_deleted(api, guild, agent, tools):
         ("0 9 * * 2", "2027-03-02T09:00:00Z"),
         ({"cron": "0 9 * * 2", "timezone": "Asia/Tokyo", "at": None}, "2027-03-02T00:00:00Z"),
         ('{"at": "2027-04-01T09:00:00"}', "2027-04-01T07:00:00Z"),
+        ("2027-06-01T09:00:00Z", "2027-06-01T09:00:00Z"),
         ({"every": 3600}, "2027-03-01T09:00:00Z"),
     ],
 )
@@ -85,6 +93,7 @@ def test_a_schedule_is_words_or_any_timing(api, agent, tools, schedule, first):
         ({"schedule": "* * * * *"}, "5"),
         ({"schedule": "whenever it rains"}, "when"),
         ({"schedule": {"cron": "0 9 * * *", "permissions": "full"}}, "A timing has no"),
+        ({"schedule": 900}, "Give words"),
         ({"timezone": "Mars"}, "Europe/Paris"),
         ({"text": " "}, "text: This is empty"),
         ({"text": "x" * 2001}, "Shorten it to 2,000"),

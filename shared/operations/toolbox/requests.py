@@ -1,9 +1,11 @@
 """Finding what a model names, and making the change or proposing it."""
 
-import json
 import re
 from contextlib import suppress
 from typing import Any
+
+from pydantic import JsonValue
+from pydantic_core import from_json
 
 from shared.operations import proposals, schedules
 from shared.operations.toolbox.errands import Errand
@@ -18,7 +20,9 @@ from shared.store.records.proposals import Proposal
 from shared.store.records.routines import Entry
 from shared.views.schedules import Schedule, schedule_view
 
-_CRON = re.compile(r"@\w+|[\d*][\d*/,-]*\s+[\d*][\d*/,-]*(\s+\S+){3}")
+_CRON = re.compile(r"@\w+|([\d*][\d*/,-]*\s+){2}[\d*?L][\d*/,LW-]*(\s+\S+){2}")
+_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT")
+_GIVE_A_TIMING = 'Give words, such as "every Monday at 9am", or {"cron": "0 9 * * 1"}.'
 _MOST_NAMED = 10
 
 
@@ -30,7 +34,8 @@ def add(errand: Errand, agent: Agent, fields: dict[str, Any], *, propose: bool =
         verb, routine = "Created", schedules.create_schedule(errand.caller, agent.id, given)
     except Twin as twin:
         verb, routine = "Nothing was added, since there is already", schedule_view(twin.entry)
-    return Answer(text=f"{verb} {in_full(errand, routine, agent)}", schedule_id=routine.id)
+    text = f"{verb} {in_full(errand, routine, agent, zone_given=bool(given.zone_name))}"
+    return Answer(text=text, schedule_id=routine.id)
 
 
 def amend(
@@ -55,21 +60,25 @@ def remove(errand: Errand, routine: Schedule, *, propose: bool = False) -> Answe
     return Answer(text=text, schedule_id=routine.id)
 
 
-def timing_fields(schedule: str | dict[str, Any], timezone: str | None) -> dict[str, Any]:
-    """Words, a cron expression, or a timing as HTTP takes it, which models often send as text."""
+def timing_fields(schedule: JsonValue, timezone: str | None) -> dict[str, Any]:
+    """A timing as HTTP takes it, from what a model gave as `schedule`."""
     if isinstance(schedule, str):
-        text = schedule.strip()
-        schedule = {"cron" if _CRON.fullmatch(text) else "when": text}
-        if text.startswith("{"):
-            with suppress(ValueError, RecursionError):
-                schedule = json.loads(text)
-    timing = filled({"timezone": timezone}) | filled(dict(schedule))
+        schedule = _timing_in(schedule.strip())
+    if not isinstance(schedule, dict):
+        raise Invalid(f"schedule: {_GIVE_A_TIMING}")
+    timing = filled({"timezone": timezone}) | filled(schedule)
     if strange := [name for name in timing if name not in Cadence.model_fields]:
-        raise Invalid(
-            f"schedule: A timing has no {strange[0][:40]!r}. "
-            'Give words, such as "every Monday at 9am", or {"cron": "0 9 * * 1"}.'
-        )
+        raise Invalid(f"schedule: A timing has no {strange[0][:40]!r}. {_GIVE_A_TIMING}")
     return timing
+
+
+def _timing_in(text: str) -> JsonValue:
+    """Besides words, models send cron expressions, instants and whole timings as text."""
+    if text.startswith("{"):
+        with suppress(ValueError):
+            timing: JsonValue = from_json(text)
+            return timing
+    return {"cron" if _CRON.fullmatch(text) else "at" if _INSTANT.match(text) else "when": text}
 
 
 def own_routines(errand: Errand) -> list[Entry]:

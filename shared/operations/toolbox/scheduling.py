@@ -19,7 +19,7 @@ _TASK = (
 _ZONE = "An IANA name, such as Europe/Paris."
 
 Timing = Annotated[
-    str | dict[str, Any],
+    Any,
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}]}),
 ]
 TIMING = (

@@ -23,11 +23,14 @@ def headline(errand: Errand, routine: Schedule) -> str:
     return f'"{title}" [{routine.id}]: {routine.label}; {_state(errand, routine)}.'
 
 
-def in_full(errand: Errand, routine: Schedule, agent: Agent) -> str:
+def in_full(errand: Errand, routine: Schedule, agent: Agent, *, zone_given: bool) -> str:
     sentences = [headline(errand, routine), _destination(errand, routine, agent)]
     if agent.id != errand.agent.id:
         sentences.append(f"It wakes {agent.name}.")
-    return " ".join(filter(None, [*sentences, _doubt_of_zone(errand, routine)]))
+    if not zone_given and _fell_back_to_utc(errand, routine):
+        theirs = errand.timezone or "their timezone"
+        sentences.append(f"If they named a local time, delete it and make it again with {theirs}.")
+    return " ".join(sentences)
 
 
 def listing(errand: Errand, entries: Sequence[Entry], *, longest: int = 160) -> str:
@@ -102,11 +105,9 @@ def _destination(errand: Errand, routine: Schedule, agent: Agent) -> str:
     return f"Its output goes to {listed(places)}."
 
 
-def _doubt_of_zone(errand: Errand, routine: Schedule) -> str | None:
-    if routine.zone_name or not (routine.cron or routine.rrule) or errand.timezone == "UTC":
-        return None
-    theirs = errand.timezone or "the person's timezone"
-    return f"That is UTC. If local time was meant, delete it and make it again with {theirs}."
+def _fell_back_to_utc(errand: Errand, routine: Schedule) -> bool:
+    by_the_clock = routine.cron or routine.rrule or routine.at
+    return bool(by_the_clock) and routine.zone_name in (None, "UTC") and errand.timezone != "UTC"
 
 
 def _last_run(routine: Schedule, run: RunView | None) -> str:
