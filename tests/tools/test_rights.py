@@ -76,7 +76,7 @@ def test_the_agents_token_works_for_the_chat_that_holds_it(world, api, agent, en
     world.clock.advance(seconds=1)
     tools.schedule_routine(**REMINDER, reply_to="the host's own thread")
 
-    assert here["text"].endswith("Its output goes to this chat.")
+    assert "Its output goes to this chat." in here["text"]
     assert [each["chat_id"] for each in routines_of(api, agent)] == [room.id, None]
 
 
@@ -137,3 +137,13 @@ def test_a_hosts_users_reach_only_their_own_routines(api, agent, tools):
     assert tools.cancel_routine(routine=made, on_behalf_of="user-2")["refused"]
     assert tools.cancel_routine(routine=operators["id"], on_behalf_of="user-1")["refused"]
     assert not tools.cancel_routine(routine=made, on_behalf_of="user-1")["refused"]
+
+
+def test_a_run_that_an_event_started_cannot_make_routines(world, api, guild, agent, endpoint):
+    api.routine(agent, event={"type": "ticket.opened"})
+    endpoint.will(calling(api, "schedule_routine", **REMINDER))
+
+    api.post(f"/api/guilds/{guild['id']}/events", {"id": "1", "type": "ticket.opened"})
+    world.drain()
+
+    assert "A routine's run cannot change routines" in api.runs(guild)[0]["output"]
