@@ -5,9 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.support.models import model_runner, says
-
 from tests.support.api import ADMIN_TOKEN, path_of
+from tests.support.models import model_runner, says
 from tests.support.server import ROUTINES
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "support-team"
@@ -134,7 +133,7 @@ def test_a_model_run_loads_the_texts_that_its_automation_names(world, files, end
     files.write(
         """
         ---
-        model: small
+        model: tiny
         automations:
           own: {schedule: hourly, skill: brief, playbook: outage, idempotency: key}
         ---
@@ -158,7 +157,7 @@ def test_a_model_run_loads_the_texts_that_its_automation_names(world, files, end
         ["CHILD", "CHILD'S SKILL", "PLAYBOOK"],
         ["PARENT", "PARENT'S SKILL"],
     ]
-    assert [call.json["model"] == "small" for call in endpoint.calls] == [False, True, True, False]
+    assert [call.json["model"] == "tiny" for call in endpoint.calls] == [False, True, True, False]
     assert routines["scout/own"]["idempotency"] == "scout/key"
 
 

@@ -219,3 +219,27 @@ def test_a_lifecycle_is_checked_and_keeps_its_secret(
 
     assert signed_with(secret, prepare.calls[0])
     assert secret not in repr([api.items(url), api.items(f"/api/guilds/{guild['id']}/changes")])
+
+
+def test_a_real_server_takes_a_signed_event_through_both_hooks(server, endpoint, prepare, finalize):
+    api = server.start().api
+    guild = api.guild()
+    url = f"/api/guilds/{guild['id']}"
+    hooks = {"name": "both", "prepare_url": prepare.url, "finalize_url": finalize.url}
+    api.post(f"{url}/lifecycles", hooks)
+    connection = api.post(f"{url}/connections", {"name": "repo", "kind": "github"})
+    api.routine(
+        api.agent(guild, endpoint.runner()), lifecycle="both", event={"type": "github.push"}
+    )
+    body = '{"ref":  "café"}'.encode()
+    signature = hmac.digest(connection["secret"].encode(), body, "sha256").hex()
+    headers = {"X-GitHub-Event": "push", "X-GitHub-Delivery": "1"}
+
+    api.using(None).post(
+        connection["url"].removeprefix(server.url),
+        data=body,
+        headers=headers | {"X-Hub-Signature-256": f"sha256={signature}"},
+    )
+
+    assert finalize.wait_for().data["outcome"]["status"] == "succeeded"
+    assert prepare.calls[0].data["event"]["payload"] == {"ref": "café"}
