@@ -50,13 +50,14 @@ def collect_if_offered(rt: Runtime, guild_id: str, agent_id: str) -> dict[str, J
             close(tx, scene, run, stopped(reason), now)
         else:
             run = tx.put(renewed(run, now))
+        wake = Wake(run, scene, now, offer.extras if offer else {})
         if rt.commit(tx):
             break
-    return None if reason else wake_up(Wake(run, scene, now, offer.extras if offer else {}), now)
+    return None if reason else wake_up(wake, now)
 
 
 def renewed(run: Run, now: datetime) -> Run:
-    """The lease outlasts the deadline a little, so that a command stopped then is still reported."""
+    """The lease outlasts the deadline a little, to hear of a command that was stopped then."""
     last = (run.deadline or now) + _TIME_TO_REPORT
     return run.but(lease=FETCHED, due=min(now + WORKER_LEASE, last))
 

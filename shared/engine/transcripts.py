@@ -78,7 +78,7 @@ class Transcript:
         return round(sum(filter(None, costs)), 10) if costs and None not in costs else None
 
     def saving(self, then: Outcome | None = None, memory: str | None = None) -> Saved:
-        """The write of the lines added since the last. If it is not made, this is of no more use."""
+        """The write of the lines added since the last. If it is not made, read afresh."""
         new = self.lines[self._saved :]
         text = "".join(f"{line.model_dump_json(exclude_defaults=True)}\n" for line in new)
         parts = [text[start : start + _PIECE] for start in range(0, len(text), _PIECE)]

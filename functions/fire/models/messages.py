@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import cast
 
+from genai_prices.data_snapshot import get_snapshot
 from pydantic import JsonValue
 from pydantic_ai.messages import (
     ModelMessage,
@@ -29,6 +30,9 @@ from shared.store.records.transcripts import Line, ToolCall
 _UNKNOWN = "The run ended during this call, which may have taken effect. Do not repeat it unasked."
 _NOT_MADE = "The run ended before this call was made."
 _OPENER = "(The chat so far follows.)"
+
+# Load the prices now, on the thread that imports, and not in the midst of the first run.
+get_snapshot()
 
 
 def messages_from(before: Sequence[Line], lines: Sequence[Line]) -> list[ModelMessage]:
@@ -64,7 +68,7 @@ def line_from(response: ModelResponse, secrets: Sequence[str], now: datetime) ->
         ToolCall(id=part.tool_call_id, name=part.tool_name, arguments=_arguments(part))
         for part in kept.tool_calls
     ]
-    line = line.but(text=(kept.text or "").strip(), calls=tuple(calls))
+    line = line.but(text=storable(kept.text or "").strip(), calls=tuple(calls))
     if used := response.usage if response.usage.input_tokens else None:
         line = line.but(
             usage=Usage(input_tokens=used.input_tokens, output_tokens=used.output_tokens)

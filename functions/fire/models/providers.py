@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from http import HTTPStatus
-from typing import Any
 
-import anyio.to_thread
+from botocore.exceptions import BotoCoreError
 from pydantic_ai.direct import model_request
 from pydantic_ai.exceptions import ContentFilterError, ModelHTTPError
 from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -15,15 +14,15 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from functions.fire import aws
+from functions.fire.importing import imported
 from shared.credentials import hidden
 from shared.outbound import CallFailed, Outbound
 from shared.outbound_httpx import Transport
 from shared.rules.runners import ModelRunner, split_model
 from shared.rules.runs import Reason
-from shared.runtime import SLICE
 
-_NO_KEY = "none"
-"""Given none, a client would send the key in our own environment to the agent's address."""
+FILTERED = "The provider's content filter stopped the reply."
 _OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE, 529)
 
 
@@ -72,92 +71,22 @@ class Provider:
             return CallFailed(Reason.PROVIDER_ERROR, detail)
         if isinstance(error, ContentFilterError):
             return CallFailed(Reason.PROVIDER_ERROR, FILTERED)
-        if type(error).__module__.startswith("botocore.exceptions"):
-            return _unsigned(error)
+        if isinstance(error, BotoCoreError):
+            return aws.unsigned(error)
         detail = f"The model's reply could not be read ({type(error).__name__})."
         cure = " Check base_url, which often ends in /v1." if self._runner.base_url else ""
         return CallFailed(Reason.BAD_REPLY, detail + cure)
-
-
-FILTERED = "The provider's content filter stopped the reply."
 
 
 @asynccontextmanager
 async def connected(
     runner: ModelRunner, model: str | None, outbound: Outbound
 ) -> AsyncIterator[Provider]:
-    """Each provider's library is imported, on a thread, only when a run needs it."""
-    transport, name = Transport(outbound), split_model(model or runner.model)[1]
-    async with AsyncExitStack() as stack:
-        if runner.provider == "bedrock":
-            made = await asyncio.to_thread(_bedrock, runner, name)
-            from functions.fire import aws
-
-            # The library holds a thread for each request, and by default only forty.
-            anyio.to_thread.current_default_thread_limiter().total_tokens = SLICE
-            await stack.enter_async_context(aws.sending())
-        else:
-            make = _anthropic if runner.provider == "anthropic" else _openai
-            http = await stack.enter_async_context(transport.client())
-            made = await asyncio.to_thread(make, runner, name, http)
+    """A provider's library is imported only when a run needs it."""
+    client = await imported(f"functions.fire.models.clients.{runner.provider or 'openai'}")
+    transport = Transport(outbound)
+    async with client.model(runner, split_model(model or runner.model)[1], transport) as made:
         yield Provider(runner, made, transport)
-
-
-def _openai(runner: ModelRunner, name: str, http: Any) -> Model:
-    from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.openai import OpenAIProvider
-    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
-
-    client = AsyncOpenAI(
-        base_url=runner.base_url or "https://api.openai.com/v1",
-        api_key=runner.api_key or _NO_KEY,
-        http_client=http,
-        max_retries=0,
-    )
-    if runner.provider:
-        return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client))
-    # Every compatible server knows the older name of the limit, and not all the newer.
-    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
-    provider = OpenAICompatibleProvider("self-hosted", openai_client=client, profile=profile)
-    return OpenAIChatModel(name, provider=provider)
-
-
-def _anthropic(runner: ModelRunner, name: str, http: Any) -> Model:
-    from anthropic import AsyncAnthropic
-    from pydantic_ai.models.anthropic import AnthropicModel
-    from pydantic_ai.providers.anthropic import AnthropicProvider
-
-    client = AsyncAnthropic(
-        base_url=(runner.base_url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1"),
-        api_key=runner.api_key or _NO_KEY,
-        http_client=http,
-        max_retries=0,
-        # Left at its default, the client refuses to ask for a long reply without streaming.
-        timeout=runner.step_timeout + 1,
-    )
-    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client))
-
-
-def _bedrock(runner: ModelRunner, name: str) -> Model:
-    from botocore.exceptions import BotoCoreError
-    from pydantic_ai.models.bedrock import BedrockConverseModel
-    from pydantic_ai.providers.bedrock import BedrockProvider
-
-    from functions.fire import aws
-
-    try:
-        client = aws.client("bedrock-runtime", runner.region)
-    except BotoCoreError as error:
-        raise aws.unsigned(error) from None
-    return BedrockConverseModel(name, provider=BedrockProvider(bedrock_client=client))
-
-
-def _unsigned(error: Exception) -> CallFailed:
-    from functions.fire import aws
-
-    return aws.unsigned(error)
 
 
 def _message_in(body: object) -> str:

@@ -100,7 +100,7 @@ class ModelRun:
         return None
 
     def _ending(self, line: Line, finish_reason: str | None) -> Result | None:
-        """A reply that asks for tools past a limit has none called: nobody would read the answer."""
+        """No tool is called past a limit, since no step would read its answer."""
         runner, tokens = self._runner, self._tokens()
         if finish_reason == "content_filter":
             return failed(Reason.PROVIDER_ERROR, FILTERED)

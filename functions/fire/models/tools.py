@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from pydantic_ai.tools import ToolDefinition
 
+from functions.fire.importing import imported
 from shared.engine.leases import Wake
 from shared.engine.permissions import grant_for
 from shared.engine.remembering import too_long
@@ -73,7 +73,7 @@ async def opened(wake: Wake, runner: ModelRunner, outbound: Outbound) -> AsyncIt
     if not (servers := {name: each for name, each in runner.mcp_servers.items() if name in wanted}):
         yield Toolbox(wake, tools)
         return
-    await asyncio.to_thread(import_module, "shared.mcp_client")
+    await imported("shared.mcp_client")
     from shared.mcp_client import Connection, close_all, open_all
 
     async def call(connection: Connection, name: str, arguments: dict[str, Any], _: str) -> Done:

@@ -1,10 +1,9 @@
 """A model that Routines calls itself."""
 
-import asyncio
-from importlib import import_module
 from typing import cast
 
 from functions.fire.allowing import refusal
+from functions.fire.importing import imported
 from functions.fire.invocation import Invocation
 from shared.credentials import Credentials
 from shared.engine.leases import Wake
@@ -16,7 +15,6 @@ async def call(invocation: Invocation, wake: Wake, credentials: Credentials) -> 
     runner = cast("ModelRunner", credentials.runner)
     if refused := refusal(wake, runner):
         return refused
-    # The first import takes seconds, which the other runs of this invocation must not wait for.
-    steps = await asyncio.to_thread(import_module, "functions.fire.models.steps")
+    steps = await imported("functions.fire.models.steps")
     outcome: Outcome = await steps.ModelRun(invocation, wake, runner).go()
     return outcome

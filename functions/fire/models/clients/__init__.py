@@ -1,0 +1,1 @@
+"""One module for each provider, whose `model(runner, name, transport)` is a context manager."""
