@@ -95,9 +95,10 @@ class Carrier:
 
     def _carry_all(self, wakes: Sequence[Wake], *, waited: bool = False) -> None:
         for wake in wakes:
-            run = wake.run
-            # Waiting for a busy agent is that agent's lateness, and must not page the operator.
-            if not waited and run.late_ms is not None and run.attempt == 1 and not run.under_way:
+            run, agent = wake.run, wake.scene.agent
+            # Waiting for a busy agent or an absent worker is their lateness, and must page nobody.
+            theirs = waited or (agent is not None and agent.pulls)
+            if not theirs and run.late_ms is not None and run.attempt == 1 and not run.under_way:
                 measure("Lateness", run.late_ms)
             self._tasks.create_task(self._carry(wake))
 
