@@ -9,7 +9,6 @@ from shared.engine.edits import Edit
 from shared.engine.needs import as_left, first_unmet, keys_of, needs_of
 from shared.rules.cadence import Cadence
 from shared.rules.defects import NO_AGENT, OWNER_ARCHIVED, Defect, defect_of, unreadable_in
-from shared.rules.errors import TooMany, Unavailable
 from shared.rules.planning import Position, plan_from
 from shared.runtime import Runtime, races
 from shared.store.records.agents import Agent
@@ -84,7 +83,7 @@ def recheck(edit: Edit) -> None:
     def sweep_now() -> None:
         try:
             sweep(rt, guild_id)
-        except (Unavailable, TooMany):
+        except Exception:  # The edit is made, and must not be answered as a failure.
             logger.exception("sweep_left_for_later", guild_id=guild_id)
 
     edit.tx.reports.append(sweep_now)
@@ -140,7 +139,7 @@ def _judged(
 ) -> list[Routine]:
     owners = [agents.get(routine.agent_id) for routine, _ in entries]
     needs = [
-        needs_of(guild, agent, entry.definition) if agent else []
+        needs_of(rt.settings, guild, agent, entry.definition) if agent else []
         for agent, entry in zip(owners, entries, strict=True)
     ]
     loaded = rt.store.load(key for some in needs for key in keys_of(some, guild.id))

@@ -1,5 +1,7 @@
 """Routines: making, reading, editing and deleting them."""
 
+from datetime import datetime
+
 from pydantic import StrictBool
 
 from shared.engine.edits import Edit
@@ -104,9 +106,20 @@ def patched(
     definition = old.but(**patch.given(Definition), cadence=cadence)
     definition = Saving(edit, caller, guild, agent, old, definition, named).vetted("routine")
     entry = entry._replace(definition=definition)
-    if cadence.paused_until not in (None, old.cadence.paused_until) and not patch.allow_never:
-        return with_pause(entry, None)
-    return with_pause(entry, "person" if patch.paused else None) if "paused" in named else entry
+    return _switched(entry, old.cadence, patch, edit.now)
+
+
+def _switched(entry: Entry, was: Cadence, patch: SchedulePatch, now: datetime) -> Entry:
+    """A new pause with an end replaces one without. Sent again, it changes nothing."""
+    until = entry.definition.cadence.paused_until
+    if until and datetime.fromisoformat(until) > now and not patch.pause:
+        if until != was.paused_until:
+            return with_pause(entry, None)
+        if patch.paused:
+            return entry
+    if "paused" not in patch.model_fields_set:
+        return entry
+    return with_pause(entry, "person" if patch.paused else None)
 
 
 def skip_next(caller: Caller, schedule_id: str, agent_id: str | None = None) -> Schedule:

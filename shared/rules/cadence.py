@@ -9,8 +9,7 @@ from pydantic import Field
 from shared.rules.defects import defect_of, unreadable_in
 from shared.rules.errors import Invalid, Never, TooFrequent, Unparseable
 from shared.rules.modifiers import Modifiers, modifiers_in_words, read_active_hours
-from shared.rules.timetable import Timetable, timetable
-from shared.rules.timings.at import At, read_instant, read_time
+from shared.rules.timings.at import At, read_instant, read_wall_time
 from shared.rules.timings.base import DAY, Timing, listed
 from shared.rules.timings.cron import read_cron
 from shared.rules.timings.event import EventTiming
@@ -18,7 +17,7 @@ from shared.rules.timings.every import read_every
 from shared.rules.timings.rrule import default_start, read_rule
 from shared.rules.timings.rrule_parts import MOST_CHARACTERS, split_start
 from shared.rules.timings.window import Window, read_window
-from shared.rules.zones import iso, wall_time, zone, zone_name
+from shared.rules.zones import iso, zone, zone_name
 
 TIMING_KEYS = ("cron", "window", "at", "every", "rrule", "when", "event")
 _NO_MODIFIERS = {name: field.default for name, field in Modifiers.model_fields.items()}
@@ -58,11 +57,18 @@ class Cadence(Modifiers):
         return self.at is None and self.event is None
 
     @property
+    def dated(self) -> bool:
+        return bool(self.starts_at or self.ends_at or self.except_dates)
+
+    @property
     def zone_name(self) -> str | None:
         return self.window.timezone if self.window else self.timezone
 
     @property
     def timing(self) -> Timing:
+        """Refuses one that cannot be read, or that names a zone which no longer exists."""
+        zone(self.zone_name)
+        zone(self.active_hours and self.active_hours.timezone)
         if self.cron is not None:
             return read_cron(self.cron, self.timezone)
         if self.at is not None:
@@ -84,18 +90,13 @@ def timing_key(cadence: Cadence) -> str:
     return cadence.key
 
 
-def timing_of(cadence: Cadence) -> Timetable:
-    return timetable(cadence)
-
-
 def label_of(cadence: Cadence) -> str:
     if unreadable_in(cadence):
         text = cadence.cron or cadence.rrule or cadence.when
         return f"Cannot be read: {text[:200]}" if text else "Cannot be read"
     tz = zone(cadence.zone_name)
     label = ", ".join([cadence.timing.label, *modifiers_in_words(cadence, tz)])
-    dated = cadence.starts_at or cadence.ends_at or cadence.except_dates
-    return f"{label} ({tz.key})" if cadence.every and dated else label
+    return f"{label} ({tz.key})" if cadence.every and cadence.dated else label
 
 
 def settle(
@@ -107,7 +108,7 @@ def settle(
     """
     blank = Cadence()
     cadence = _stored_form(Cadence(**given.fields_of(Cadence)), blank, now, local_zone, allow_never)
-    return _checked(cadence, blank, now, allow_never, runs=0)
+    return cadence if _excused(cadence, allow_never) else _checked(cadence, given, blank, now, 0)
 
 
 def amend(
@@ -129,6 +130,8 @@ def amend(
         changes = dict.fromkeys([*TIMING_KEYS, "anchor"]) | changes
     else:
         changes = {name: value for name, value in changes.items() if name not in TIMING_KEYS}
+        if current.window and changes.get("timezone"):
+            changes["window"] = current.window.but(timezone=changes["timezone"])
     if current.but(**changes) == current:
         return current
     given = Cadence(**current.fields_of(Cadence) | changes)
@@ -138,7 +141,9 @@ def amend(
             cadence = cadence.but(skip_through=None)
     elif cadence.anchor and current.anchor and not changes.get("anchor"):
         cadence = cadence.but(anchor=current.anchor)
-    return current if cadence == current else _checked(cadence, current, now, allow_never, runs)
+    if cadence == current or _excused(cadence, allow_never):
+        return cadence
+    return _checked(cadence, given, current, now, runs)
 
 
 def _stored_form(
@@ -166,7 +171,7 @@ def _stored_form(
         cadence = cadence.but(window=read_window(cadence.window), timezone=None)
     elif cadence.cron is not None:
         cadence = cadence.but(cron=" ".join(cadence.cron.split()))
-    elif not cadence.event:
+    elif cadence.at is not None or cadence.rrule is not None or cadence.dated:
         cadence = cadence.but(timezone=cadence.timezone or local_zone)
     if cadence.at is not None:
         cadence = cadence.but(at=iso(read_instant(cadence.at, cadence.timezone, "at")))
@@ -221,34 +226,36 @@ def _with_modifiers(cadence: Cadence, now: datetime, timezone: str | None) -> Ca
     for name, on_a_date in _BOUNDS.items():
         if (text := getattr(cadence, name)) is None:
             continue
-        changes[name] = iso(read_instant(text, timezone, name, on_a_date=on_a_date))
         if cadence.rrule is not None and name in ("starts_at", "anchor"):
             # A rule takes its time of day from this, which must stay put on the wall clock.
-            start = read_time(text, name, on_a_date=on_a_date).replace(microsecond=0)
-            changes[name] = (
-                wall_time(start, zone(timezone)) if start.tzinfo else start
-            ).isoformat()
+            changes[name] = read_wall_time(text, timezone, name).isoformat()
+        else:
+            changes[name] = iso(read_instant(text, timezone, name, on_a_date=on_a_date))
     if cadence.active_hours:
         changes["active_hours"] = read_active_hours(cadence.active_hours, timezone)
     return cadence.but(**changes)
 
 
-def _checked(
-    cadence: Cadence, current: Cadence, now: datetime, allow_never: bool, runs: int
-) -> Cadence:
+def _excused(cadence: Cadence, allow_never: bool) -> bool:
+    """Refuses a timing that cannot be read, unless it is to be stored flagged."""
     text = cadence.cron or cadence.rrule or cadence.when or ""
     try:
         _ = cadence.timing
     except Invalid as refusal:
         if not allow_never or isinstance(refusal, TooFrequent) or len(text) > MOST_CHARACTERS:
             raise
-    if allow_never:
-        return cadence
+    return allow_never
+
+
+def _checked(
+    cadence: Cadence, given: Cadence, current: Cadence, now: datetime, runs: int
+) -> Cadence:
     until = cadence.paused_until
     if until and until != current.paused_until and datetime.fromisoformat(until) <= now:
         detail = "paused_until: That time has passed. Give one in the future, or null."
         raise Invalid(detail, field="paused_until")
     if defect := defect_of(cadence, now=now, runs=runs):
-        field = defect.detail.partition(":")[0]
-        raise Never(defect.detail, field=field, reason=defect.reason, repair=defect.repair)
+        field, _, problem = defect.detail.partition(": ")
+        field = given.key if field == cadence.key else field
+        raise Never(f"{field}: {problem}", field=field, reason=defect.reason, repair=defect.repair)
     return cadence

@@ -1,6 +1,7 @@
 """Why a routine can never run, and the change that would put it right."""
 
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from shared.rules.errors import Invalid
@@ -62,7 +63,7 @@ def defect_of(cadence: "Cadence", *, now: datetime, runs: int = 0) -> Defect | N
 
 def unreadable_in(cadence: "Cadence") -> Defect | None:
     try:
-        _ = cadence.timing, zone(cadence.zone_name)
+        _ = cadence.timing
     except Invalid as refusal:
         return Defect(reason="unparseable", repair="none", detail=refusal.detail)
     return None
@@ -117,6 +118,7 @@ def _fault_in_the_timing(cadence: "Cadence") -> tuple[DefectReason, str, "Cadenc
     return "impossible-date", detail, cadence
 
 
+@lru_cache(maxsize=64)
 def _fires(cadence: "Cadence", now: datetime) -> bool:
     if cadence.paused_until:
         now = max(now, datetime.fromisoformat(cadence.paused_until) - timedelta(seconds=1))

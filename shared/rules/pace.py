@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from shared.rules.cadence import Cadence
-from shared.rules.timetable import timetable
+from shared.rules.timetable import A_GLANCE, timetable
 from shared.rules.timings.base import DAY, LEAST_SECONDS, MINUTE, Batch
 from shared.rules.timings.wording import duration
 
@@ -56,7 +56,7 @@ def _pace(cadence: Cadence) -> Pace:
         return Pace(window.max_wakes * open_days / 7, window.span.seconds // window.max_wakes)
     if cadence.every and not cadence.active_hours:
         return Pace(DAY / cadence.every, cadence.every)
-    batches = timetable(lasting).batches(int(_SAMPLE_FROM.timestamp()))
+    batches = timetable(lasting, patience=A_GLANCE).batches(int(_SAMPLE_FROM.timestamp()))
     sample: list[Batch] = []
     for base, offsets in batches:
         sample.append((base, offsets))

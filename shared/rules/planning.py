@@ -8,12 +8,14 @@ from random import Random
 
 from shared.rules.cadence import Cadence
 from shared.rules.model import Model
-from shared.rules.timetable import timetable
+from shared.rules.pace import fires_a_day
+from shared.rules.timetable import A_GLANCE, timetable
 from shared.rules.timings.window import Window, first_wake, next_wake
 
 LATE = timedelta(minutes=2)
 """Later than any ticker that is merely slow."""
 STALE = timedelta(minutes=10)
+_MOST_DAYS_REHEARSED = 2000
 _SECOND = timedelta(seconds=1)
 
 
@@ -87,13 +89,13 @@ def plan_modified(
 
 def plan_due(cadence: Cadence, position: Position, *, now: datetime, rng: Random) -> Plan:
     """One run for every slot up to `now`, and where that leaves the routine."""
+    _ = cadence.timing  # One that cannot be read must be refused, and not taken to have ended.
     slot = position.next_run_at or now
     dropped = cadence.when_missed == "skip" and now - slot > STALE
     count, until = 1, slot
     if cadence.window:
         then = _after_wake(cadence, cadence.window, position, now, rng)
     else:
-        _ = cadence.timing  # One that cannot be read must be refused, and not taken to have ended.
         slots = timetable(cadence, position.seed).slots_after(slot)
         upcoming = next(slots, None)
         while upcoming and (now - upcoming > STALE if dropped else upcoming <= now):
@@ -116,17 +118,30 @@ def slots_ahead(cadence: Cadence, position: Position, most: int) -> list[datetim
     if not (slot := position.next_run_at):
         return []
     most = min(most, runs_left(cadence, position) or most)
-    return [slot, *islice(timetable(cadence, position.seed).slots_after(slot), most - 1)]
+    later = timetable(cadence, position.seed, A_GLANCE).slots_after(slot)
+    return [slot, *islice(later, most - 1)]
 
 
 def rehearse(cadence: Cadence, *, now: datetime, rng: Random) -> Iterator[datetime]:
-    """The wake-ups that a new routine would have if each were on time, before any jitter."""
+    """The wake-ups that a new routine would have if each were on time, before any jitter.
+
+    They stop early if active hours make them so rare that each takes a long search.
+    """
     cadence = cadence.but(jitter_seconds=None)
     position = plan_from(cadence, Position(), now=now, rng=rng)
     while position.next_run_at:
         yield position.next_run_at
+        if (
+            cadence.active_hours
+            and _days_searched(cadence, position.next_run_at - now) > _MOST_DAYS_REHEARSED
+        ):
+            return
         plan = plan_due(cadence, position, now=position.next_run_at, rng=rng)
         position = after_a_run(cadence, plan.then)
+
+
+def _days_searched(cadence: Cadence, span: timedelta) -> float:
+    return span.days * min(1, fires_a_day(cadence.but(active_hours=None)) or 0)
 
 
 def _after_wake(

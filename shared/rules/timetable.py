@@ -23,13 +23,15 @@ _MOST_DAYS_BARRED = 2500
 
 That is every weekday under every pair of clock offsets: 7 years of a daily timing, 48 of a weekly.
 """
+A_GLANCE = 60
+"""The same limit for what is only shown, such as the pace, since a list asks it of every row."""
 
 
 class Timetable:
     """Slots under a pause or a skip are listed, and `why_not` tells them apart."""
 
-    def __init__(self, cadence: "Cadence", seed: str) -> None:
-        self._window, self._seed = cadence.window, seed
+    def __init__(self, cadence: "Cadence", seed: str, patience: int) -> None:
+        self._window, self._seed, self._patience = cadence.window, seed, patience
         self._jitter = cadence.jitter_seconds or 0
         try:
             self._timing = cadence.timing
@@ -78,7 +80,7 @@ class Timetable:
         start = max(after, _instant(self._first))
         for band in self._window.bands_after(start) if self._window else ():
             opens, closes = (int(edge.timestamp()) for edge in band)
-            if opens >= self._end or (barred := barred + 1) > _MOST_DAYS_BARRED:
+            if opens >= self._end or (barred := barred + 1) > self._patience:
                 return
             parts = self._open(max(opens, self._first), min(closes, self._end))
             opens, closes = max(parts, key=lambda part: part[1] - part[0], default=(0, 0))
@@ -109,7 +111,7 @@ class Timetable:
         since, until, barred = max(since, self._first), min(until, self._end), 0
         for base, offsets in self._timing.batches(since) if since < until else ():
             first, end = base + offsets[0], base + offsets[-1] + 1
-            if first >= until or (barred := barred + 1) > _MOST_DAYS_BARRED:
+            if first >= until or (barred := barred + 1) > self._patience:
                 return
             if since <= first and end <= until and not self._openings:
                 barred = 0
@@ -148,12 +150,12 @@ _NO_MORE: Batch = (END_OF_TIME * 100, (0,))
 _cached = lru_cache(maxsize=2048)(Timetable)
 
 
-def timetable(cadence: "Cadence", seed: str = "") -> Timetable:
+def timetable(cadence: "Cadence", seed: str = "", patience: int = _MOST_DAYS_BARRED) -> Timetable:
     """`seed` is the routine's id, so that routines with one timing are not all shifted alike."""
     if cadence.event:
         # An event's filter cannot be hashed.
-        return Timetable(cadence, "")
-    return _cached(cadence, seed if cadence.jitter_seconds else "")
+        return Timetable(cadence, "", patience)
+    return _cached(cadence, seed if cadence.jitter_seconds else "", patience)
 
 
 def _unix(instant: str | None, default: int) -> int:

@@ -1,6 +1,6 @@
 """Time zones, and the one place where wall time becomes an instant."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Annotated
@@ -9,6 +9,8 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator
 
 from shared.rules.errors import Unparseable
+
+_EPOCH = date(1970, 1, 1).toordinal()
 
 
 @cache
@@ -82,7 +84,11 @@ def wall_on(day: int, second_of_day: int) -> datetime:
 @lru_cache(maxsize=32_768)
 def unix_time_on(day: int, second_of_day: int, tz: ZoneInfo) -> int:
     """`fixed_instant` in whole numbers, from the ordinal of a date."""
-    return int(fixed_instant(wall_on(day, second_of_day), tz).timestamp())
+    wall = wall_on(day, second_of_day)
+    offset = tz.utcoffset(wall)
+    if offset is not None and offset == tz.utcoffset(wall.replace(fold=1)):
+        return (day - _EPOCH) * 86_400 + second_of_day - int(offset.total_seconds())
+    return int(fixed_instant(wall, tz).timestamp())
 
 
 def _readings(wall: datetime, tz: ZoneInfo) -> tuple[datetime, datetime]:

@@ -12,7 +12,7 @@ from shared.store.records.runs import Run
 def bar(scene: Scene, run: Run, now: datetime) -> Result | None:
     if not (scene.guild and scene.agent and scene.definition):
         return None
-    needs = needs_of(scene.guild, scene.agent, scene.definition)
+    needs = needs_of(scene.rt.settings, scene.guild, scene.agent, scene.definition)
     loaded = scene.rt.store.load(keys_of(needs, run.guild_id))
     lack = first_unmet(needs, run.guild_id, loaded, now)
     return Result(Status.SKIPPED, Reason.NEEDS_REPAIR, lack) if lack else None

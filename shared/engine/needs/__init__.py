@@ -9,6 +9,8 @@ from datetime import datetime
 from typing import Any
 
 from shared.discovery import modules_in
+from shared.engine.reaching import unlisted
+from shared.settings import Settings
 from shared.store.record import Record
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Guild
@@ -29,7 +31,10 @@ class Need:
     usable: Callable[[Any], bool] = bool
 
 
-def needs_of(guild: Guild, agent: Agent, definition: Definition) -> list[Need]:
+def needs_of(settings: Settings, guild: Guild, agent: Agent, definition: Definition) -> list[Need]:
+    """The deployment's allow-lists come first, since nothing in a guild can make up for them."""
+    if problem := unlisted(settings, agent.runner, definition.model or agent.model):
+        return [Need(problem)]
     modules = modules_in(__name__)
     return [need for module in modules for need in module.needs(guild, agent, definition)]
 

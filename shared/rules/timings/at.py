@@ -37,12 +37,7 @@ def read_time(text: str, field: str, *, on_a_date: time | None = None) -> dateti
             )
     except ValueError:
         given = None
-    if given is None or not 1970 < given.year <= LAST_YEAR:
-        raise Unparseable(
-            f"{field}: Give a date and a time from 1971 to 2399, such as 2027-03-01T09:00:00Z.",
-            field=field,
-        )
-    return given
+    return _in_range(given, field)
 
 
 def read_instant(
@@ -51,4 +46,19 @@ def read_instant(
     """An ISO 8601 time, local to the zone unless it has an offset, rounded up to the second."""
     given = read_time(text, field, on_a_date=on_a_date)
     instant = given.astimezone(UTC) if given.tzinfo else fixed_instant(given, zone(timezone))
-    return instant + timedelta(microseconds=-instant.microsecond % 1_000_000)
+    return _in_range(instant + timedelta(microseconds=-instant.microsecond % 1_000_000), field)
+
+
+def read_wall_time(text: str, timezone: str | None, field: str) -> datetime:
+    """What the zone's clocks show at an ISO 8601 time, even one that they skip."""
+    given = read_time(text, field, on_a_date=time.min).replace(microsecond=0)
+    return _in_range(wall_time(given, zone(timezone)) if given.tzinfo else given, field)
+
+
+def _in_range(given: datetime | None, field: str) -> datetime:
+    if given is None or not 1970 < given.year <= LAST_YEAR:
+        raise Unparseable(
+            f"{field}: Give a date and a time from 1971 to 2399, such as 2027-03-01T09:00:00Z.",
+            field=field,
+        )
+    return given

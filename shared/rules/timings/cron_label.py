@@ -9,6 +9,9 @@ from shared.rules.timings.wording import place_in_words, spans, times_in_words
 
 def describe(fields: CronFields, times_of_day: tuple[int, ...]) -> str:
     times, days = times_in_words(times_of_day), _days(fields)
+    every_year = len(fields.weekdays) == 7 and not (fields.either_day or fields.special_days)
+    if every_year and len(fields.months) == 1 and len(fields.days) < 31:
+        return f"{times} on {spans(fields.days, str)} {month_name[fields.months[0]]}"
     months = f"in {spans(fields.months, month_name.__getitem__)}" * (len(fields.months) < 12)
     if not days and times.startswith("At") and "every hour" not in times:
         days = "every day"

@@ -5,13 +5,13 @@ from calendar import monthrange
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from zoneinfo import ZoneInfo
 
 from shared.rules.errors import TooFrequent
-from shared.rules.timings.base import DAY, LEAST_SECONDS, Batch
+from shared.rules.timings.base import DAY, HOUR, LEAST_SECONDS, Batch
 from shared.rules.timings.wording import clock
-from shared.rules.zones import local_day, unix_time_on, wall_on
+from shared.rules.zones import local_day, real_instants, unix_time_on, wall_on
 
 Day = tuple[int, tuple[int, ...]]
 """The ordinal of a date, and one or more rising times on its wall clock, in seconds."""
@@ -45,10 +45,27 @@ def batches_of(days: Iterator[Day], tz: ZoneInfo, reading: Reading) -> Iterator[
             yield base, times
 
 
-@lru_cache(maxsize=1024)
-def _instants_on(day: Day, tz: ZoneInfo, reading: Reading) -> tuple[int, ...]:
-    walls = (wall_on(day[0], time) for time in day[1])
-    return tuple(int(instant.timestamp()) for wall in walls for instant in reading(wall, tz))
+def _instants_on(today: Day, tz: ZoneInfo, reading: Reading) -> list[int]:
+    day, instants = today[0], list[int]()
+    for hour, times in groupby(today[1], lambda time: time // HOUR):
+        if (base := _base_if_steady(day, hour, tz)) is not None:
+            instants += [base + time for time in times]
+        else:
+            instants += [each for time in times for each in _read(day, time, tz, reading)]
+    return instants
+
+
+@lru_cache(maxsize=8192)
+def _base_if_steady(day: int, hour: int, tz: ZoneInfo) -> int | None:
+    """What to add to a time of day in this hour, unless the clocks skip or repeat some of it."""
+    times = hour * HOUR, (hour + 1) * HOUR - 1
+    first, last = ([each - time for each in _read(day, time, tz, real_instants)] for time in times)
+    return first[0] if first == last and len(first) == 1 else None
+
+
+@lru_cache(maxsize=8192)
+def _read(day: int, time: int, tz: ZoneInfo, reading: Reading) -> list[int]:
+    return [int(instant.timestamp()) for instant in reading(wall_on(day, time), tz)]
 
 
 def spaced(times: Iterable[int]) -> tuple[int, ...]:

@@ -52,6 +52,9 @@ class Recurrence:
         for year in range(date.fromordinal(first).year, LAST_YEAR + 1) if phases else ():
             base, days = _new_year(year), self._days_of(year)
             ahead = origin - base * DAY
+            if step > DAY:
+                stepped_on = (second // DAY for second in range(ahead % step, 366 * DAY, step))
+                days = tuple(day for day in stepped_on if _holds(days, day))
             for day in days[bisect_left(days, first - base) :]:
                 if (phase := (ahead - day * DAY) % step) in phases:
                     yield base + day, phases[phase]
@@ -179,6 +182,11 @@ def _year_like(year: int, by_week: bool) -> int:
 def _shape(year: int, by_week: bool) -> tuple[int, bool, bool]:
     """Week numbers hang on the length of the year before, too."""
     return _new_year(year) % 7, isleap(year), by_week and isleap(year - 1)
+
+
+def _holds(days: tuple[int, ...], day: int) -> bool:
+    index = bisect_left(days, day)
+    return index < len(days) and days[index] == day
 
 
 @cache

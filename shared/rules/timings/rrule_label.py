@@ -46,14 +46,24 @@ def _times(rule: Recurrence) -> tuple[str, str]:
         return times_in_words(next(iter(rule.phases.values()))), ""
     if not parts.positions:
         return times_in_words(rule.times), ""
-    if parts.frequency == "WEEKLY" and not rule.filter.months and not rule.filter.year_days:
-        picks = rule.picks_from(len(rule.filter.weekdays))
-        if len(picks) == len(rule.filter.weekdays) and len({times for _, times in picks}) == 1:
-            return times_in_words(picks[0][1]), ""
+    days = _days_a_period(rule.filter, parts.frequency)
+    picks = rule.picks_from(days)
+    if len(picks) == days and len({times for _, times in picks}) == 1:
+        return times_in_words(picks[0][1]), ""
     places = _places(parts.positions)
     return times_in_words(
         rule.times
     ), f", only the {places} of these in each {_PERIODS[parts.frequency]}"
+
+
+def _days_a_period(days: DayFilter, frequency: str) -> int:
+    """How many days each period has, or 0 if that varies."""
+    if frequency == "WEEKLY":
+        return 0 if days.months else len(days.weekdays)
+    places = [place * 7 for _, place in days.nth_weekdays] or days.month_days
+    mixed = days.weekdays or (days.nth_weekdays and days.month_days)
+    steady = frequency == "MONTHLY" and not mixed and all(0 < place <= 28 for place in places)
+    return len(places) if steady else 0
 
 
 def _drifting(rule: Recurrence) -> str:

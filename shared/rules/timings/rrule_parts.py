@@ -164,6 +164,8 @@ def _check_combination(frequency: str, days: DayFilter, given: dict[str, str]) -
         raise _refusal("COUNT and UNTIL cannot be given together. Remove one.")
     if days.weeks and frequency != "YEARLY":
         raise _refusal("BYWEEKNO needs FREQ=YEARLY. Change one of them.")
+    if days.year_days and frequency in ("DAILY", "WEEKLY", "MONTHLY"):
+        raise _refusal(f"BYYEARDAY cannot go with FREQ={frequency}. Use FREQ=YEARLY.")
     if days.month_days and frequency == "WEEKLY":
         raise _refusal("BYMONTHDAY cannot go with FREQ=WEEKLY. Use FREQ=MONTHLY.")
     if days.nth_weekdays and (frequency not in ("MONTHLY", "YEARLY") or days.weeks):

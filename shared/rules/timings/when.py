@@ -1,6 +1,7 @@
 """Plain language, compiled once at save into one of the other timings."""
 
 import re
+from calendar import day_name
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
@@ -38,7 +39,7 @@ FORMS = (
     "every year on March 3 at 9am",
     "in 20 minutes",
     "tomorrow at 9",
-    "on 2030-03-03 at 9am",
+    "once on March 3 at 9am",
     "4 times a day at random between 9 and 17",
 )
 _MOST_WORDS = 300
@@ -94,6 +95,8 @@ def _split_zone(text: str) -> tuple[str, str | None]:
 
 
 def _meaning(said: Said, now: datetime, timezone: str, has_start: bool) -> Fields:
+    if not said.kinds:
+        raise Unclear("This is empty.", *FORMS[:3])
     if said.random or said.wakes is not None:
         return _window(said, timezone)
     if said.step is not None:
@@ -189,7 +192,10 @@ def _once(said: Said, now: datetime, timezone: str) -> str:
     if said.delay is not None or said.days_ahead is not None:
         _only(said, {"days_ahead" if said.delay is None else "delay", "once", *_TIME_OF_DAY})
         day = today.toordinal() + (said.days_ahead or (said.delay or 0) // DAY)
-        return wall_on(day + (said.half == "night" and not times[0]), times[0]).isoformat()
+        after_midnight = said.half == "night" and times[0] < 6 * HOUR
+        if after_midnight and today.hour < 6:
+            raise Unclear("At this hour, that could be either of two nights.", "in 2 hours")
+        return wall_on(day + after_midnight, times[0]).isoformat()
     _only(said, {"dates", "months", "year", "once", *_TIME_OF_DAY})
     dates = list(product(said.months or (), said.dates or ()))
     years = [said.year] if said.year else range(today.year, today.year + 9)
@@ -198,7 +204,7 @@ def _once(said: Said, now: datetime, timezone: str) -> str:
             wall = wall_on(date(year, *dates[0]).toordinal(), times[0])
             if (said.year or wall > today) and 1970 < year <= LAST_YEAR:
                 return wall.isoformat()
-    raise Unclear("That is not one date on the calendar.", "on 2030-03-03 at 9am")
+    raise Unclear("That is not one date on the calendar.", "once on March 3 at 9am")
 
 
 def _on_the_calendar(said: Said) -> Fields:
@@ -225,7 +231,7 @@ def _on_the_calendar(said: Said) -> Fields:
 def _either_way(said: Said) -> list[str]:
     at = f"at {clock(said.times[0].second if said.times else 9 * HOUR)}"
     if said.weekdays:
-        return [f"every {WEEKDAYS[said.weekdays[0]]} {at}", f"on 2030-03-03 {at}"]
+        return [f"every {day_name[said.weekdays[0]]} {at}", f"once on March 3 {at}"]
     if said.places:
         return [f"first Monday of the month {at}", f"every other Friday {at}"]
     if said.dates:

@@ -6,12 +6,16 @@ from shared.rules.timings.base import DAY, HOUR
 from shared.rules.timings.when_words import Clock, Said, Unclear
 from shared.rules.timings.wording import clock
 
+_ANY_NIGHT = {"times", "half", "period", "days_ahead", "once"}
+
 
 def times_of_day(said: Said) -> tuple[int, ...]:
     if not said.times:
         raise Unclear("It does not say at what time.")
     clocks = [_in_its_half(each, said.half) for each in said.times] if said.half else said.times
     times = seconds_of(tuple(clocks))
+    if said.half == "night" and min(times) < 6 * HOUR and not (said.kinds <= _ANY_NIGHT):
+        raise Unclear("That night could be the one before the day, or the one after it.")
     if DAY in times:
         raise Unclear("24:00 could be either end of the day.", "daily at 00:00")
     return tuple(sorted(set(times)))
@@ -19,11 +23,12 @@ def times_of_day(said: Said) -> tuple[int, ...]:
 
 def _in_its_half(time: Clock, half: str) -> Clock:
     second = time.second
-    if not time.certain and half != "morning" and second < 12 * HOUR:
-        second += 12 * HOUR
+    if not time.certain:
+        second %= 12 * HOUR
+        second += 12 * HOUR * (half != "morning" and (half != "night" or second >= 6 * HOUR))
     hours = {"morning": range(12), "afternoon": range(12, 19), "evening": range(16, 24)}
     if second // HOUR not in hours.get(half, (*range(6), *range(18, 24))):
-        raise Unclear(f"{clock(second)} is not in the {half}.", f"daily at {clock(time.second)}")
+        raise Unclear(f"That time is not in the {half}.", f"daily at {clock(time.second)}")
     return Clock(second, certain=True)
 
 

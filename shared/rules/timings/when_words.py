@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 from shared.rules.timings.base import DAY, HOUR, MINUTE
 
-_NUMBERS = {
-    word: number
-    for number, word in enumerate(
-        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1
-    )
-} | {"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}
+_ONES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50}
+_NUMBERS = {word: number for number, word in enumerate((*_ONES, "ten", "eleven", "twelve"), 1)}
+_NUMBERS |= {"fifteen": 15, "sixty": 60, "ninety": 90, **_TENS}
+_NUMBER = rf"\b(?:({'|'.join(_TENS)}) (?:- )?(?=(?:{'|'.join(_ONES)})\b))?({'|'.join(_NUMBERS)})\b"
 _PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1}
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -104,7 +103,7 @@ def tidied(text: str) -> str:
     text = re.sub(r"[,/]|[-\u2010-\u2015]", lambda m: f" {m[0] if m[0] in ',/' else '-'} ", text)
     text = " ".join(text.replace("@", " at ").split())
     text = re.sub(rf"(?<=in )an?(?= {_UNIT})", "1", text)
-    return re.sub(r"[a-z]+", lambda word: str(_NUMBERS.get(word[0], word[0])), text)
+    return re.sub(_NUMBER, lambda m: str(_NUMBERS.get(m[1], 0) + _NUMBERS[m[2]]), text)
 
 
 def read_clauses(text: str) -> Said:
