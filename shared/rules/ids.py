@@ -1,12 +1,13 @@
 """Ids. Each holds its guild's, so any id leads to its item and shows whose it is."""
 
-import base64
 import hashlib
 import re
 import secrets
 from datetime import UTC, datetime, timedelta
 
 _PART = 10
+_DIGITS = "0123456789abcdefghijklmnopqrstuv"
+_PAIRS = [high + low for high in _DIGITS for low in _DIGITS]
 _ID = re.compile(r"[a-z]{3}_([0-9a-v]{10})[0-9a-v]{0,20}")
 
 
@@ -68,7 +69,9 @@ def guild_of(any_id: str) -> str:
 
 
 def _letters(data: bytes) -> str:
-    return base64.b32hexencode(data)[:_PART].decode().lower()
+    """The first 50 of 56 bits in base32hex. A calendar makes thousands, and `base64` is slow."""
+    number = int.from_bytes(data)
+    return "".join([_PAIRS[number >> shift & 1023] for shift in (46, 36, 26, 16, 6)])
 
 
 def _random() -> str:
