@@ -52,7 +52,7 @@ def _warm(wire):
         agent = api.agent(
             guild, wire.runner(endpoint), system_prompt="Be brief.", memory_enabled=True
         )
-        path = f"{path_of(api.routine(agent))}/run"
+        path = f"{path_of(api.routine(agent, paused=True))}/run"
         took, cpu = [], []
         for _ in range(RUNS + 1):
             world.clock.advance(minutes=1)

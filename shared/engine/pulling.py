@@ -33,7 +33,8 @@ class Offered:
             kept = now + timedelta(days=1)
             offer = Offer(guild_id=run.guild_id, id=run.id, extras=self.extras, expires_at=kept)
             tx.overwrite(offer)
-        return tx.put(run.but(lease=OFFERED, due=now + WORKER_LEASE))
+        lapses = now + WORKER_LEASE
+        return tx.put(run.but(lease=OFFERED, due=min(lapses, run.deadline or lapses)))
 
 
 def collect_if_offered(rt: Runtime, guild_id: str, agent_id: str) -> dict[str, JsonValue] | None:

@@ -53,6 +53,7 @@ def test_a_429_is_tried_again_by_us_alone_when_it_says(world, api, endpoint, wir
 def test_each_failure_is_readable_and_is_not_sent_twice(endpoint, wire, routine, wake):
     failures = [
         (wire.refuses(400, "No such model"), "provider-error", "answered 400. No such model"),
+        (wire.refuses(404, "Not found"), "provider-error", "Not found. Check the model's name."),
         (wire.refuses(500, "Oops"), "provider-error", "answered 500. Oops"),
         (Answer(body="<html>Welcome</html>"), "bad-reply", "could not be read"),
         (Answer(body={"choices": []}), "bad-reply", "could not be read"),

@@ -17,7 +17,9 @@ def says(text, *, finish="stop", model="small", **message):
     choice["message"] = {"role": "assistant", "content": text, **message}
     return Answer(
         body={
-            "id": "chatcmpl-1", "object": "chat.completion", "created": 1803891600,
+            "id": "chatcmpl-1",
+            "object": "chat.completion",
+            "created": 1803891600,
             "model": model,
             "choices": [choice],
             "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100},
@@ -82,8 +84,12 @@ class Anthropic(OpenAi):
     def _message(self, block, stop):
         return Answer(
             body={
-                "id": "msg_1", "type": "message", "role": "assistant",
-                "model": "claude-haiku-4-5", "content": [block], "stop_reason": stop,
+                "id": "msg_1",
+                "type": "message",
+                "role": "assistant",
+                "model": "claude-haiku-4-5",
+                "content": [block],
+                "stop_reason": stop,
                 "usage": {"input_tokens": 1000, "output_tokens": 100},
             }
         )

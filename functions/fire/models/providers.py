@@ -60,11 +60,14 @@ class Provider:
     def _explained(self, error: Exception) -> CallFailed:
         if failure := error if isinstance(error, CallFailed) else self._transport.failure:
             return CallFailed(failure.reason, f"The model's provider failed. {failure.detail}")
+        cure = " Check base_url, which often ends in /v1." if self._runner.base_url else ""
         if isinstance(error, ModelHTTPError):
             said = " ".join(hidden(self._runner.credentials, _message_in(error.body)).split())
             if error.status_code == HTTPStatus.UNAUTHORIZED:
                 # What they say then quotes a part of the key.
                 said = "Check the runner's api_key."
+            elif error.status_code == HTTPStatus.NOT_FOUND:
+                said = f"{said[:300].rstrip('.')}. Check the model's name.{cure}".lstrip(". ")
             detail = f"The model's provider answered {error.status_code}. {said[:400]}".strip()
             if error.status_code in _OVERLOADED:
                 return Overloaded(detail, error.retry_after)
@@ -74,7 +77,6 @@ class Provider:
         if isinstance(error, BotoCoreError):
             return aws.unsigned(error)
         detail = f"The model's reply could not be read ({type(error).__name__})."
-        cure = " Check base_url, which often ends in /v1." if self._runner.base_url else ""
         return CallFailed(Reason.BAD_REPLY, detail + cure)
 
 

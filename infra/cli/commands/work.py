@@ -11,7 +11,7 @@ app = Typer()
 
 @app.command(context_settings={"allow_interspersed_args": False})
 def work(
-    command: Annotated[list[str], Argument(metavar="-- COMMAND...", show_default=False)],
+    command: Annotated[list[str], Argument(help="After --, the program and its arguments.")],
     agent: Annotated[str, Option(help="The name or id of an agent whose runner is pull.")],
     guild: GuildOption = None,
     poll: Annotated[float, Option(min=0.05, max=60, help="Seconds between fetches.")] = 2,
