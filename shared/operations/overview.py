@@ -39,7 +39,7 @@ _OUTCOMES = {letter: status for status, letter in OUTCOME_LETTERS.items()}
 def overview(
     caller: Caller, guild_id: str, filters: Filters, cursor: str | None = None, limit: int = PAGE
 ) -> Overview:
-    roster = read_roster(caller, guild_id)
+    roster, limit = read_roster(caller, guild_id), min(limit, PAGE)
     matching = roster.matching(filters)
     places = {_place(roster, entry): entry for entry in matching}
     after = _read_cursor(cursor) if cursor else None
@@ -59,7 +59,7 @@ def rows(caller: Caller, roster: Roster, entries: list[Entry]) -> list[Row]:
     failed = [
         Run.key_of(guild_id, routine.last_run_id)
         for routine, _ in entries
-        if routine.last_run_id and routine.last_status is Status.FAILED
+        if routine.last_run_id and (routine.failures or routine.last_status is Status.FAILED)
     ]
     loaded = caller.rt.store.load(locks + failed)
     overlaps = overlaps_among(caller.rt, guild_id, _may_overlap(roster, entries), roster.agents)
@@ -88,7 +88,7 @@ def _row(
     guild, agent = roster.guild, roster.agents[routine.agent_id]
     standing = standing_of(entry, guild, agent, loaded.get(Lock, guild.id, agent.id), roster.now)
     cause = _no_next_run(roster, entry)
-    unplanned = {"next_run_at": None, "next": []} if cause else {}
+    unplanned: dict[str, object] = {"next_run_at": None, "next": []} if cause else {}
     return Row(
         **schedule_fields(entry) | standing.fields_of(Row) | unplanned,
         title=definition.title,
@@ -130,7 +130,7 @@ def _no_next_run(roster: Roster, entry: Entry) -> Cause | None:
     if routine.ended:
         return Cause(reason="ended", detail="It has ended.")
     if routine.paused == "failures":
-        detail = f"It paused itself after {routine.failures} failures in a row. Resume it."
+        detail = "It paused itself after failing too often in a row. Mend the cause and resume it."
         return Cause(reason="auto-paused", detail=detail)
     if routine.paused:
         return Cause(reason="paused", detail="It is paused.")

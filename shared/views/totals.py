@@ -31,7 +31,8 @@ class Sum(Model):
     @classmethod
     def of(cls, tallies: Sequence[Tally], **more: Any) -> Self:
         columns = dict(zip(Tally._fields, zip(*tallies, strict=True), strict=False))
-        total = Tally("")._replace(**{name: sum(columns.get(name, ())) for name in _SUMMED})
+        sums: dict[str, Any] = {name: sum(columns.get(name, ())) for name in _SUMMED}
+        total = Tally("", **sums)
         cost_usd = round(total.cost_usd, 8) if total.priced else None
         unmeasured = max(0, total.succeeded + total.failed - total.priced)
         timed = total.slots_succeeded + total.slots_failed

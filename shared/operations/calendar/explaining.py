@@ -32,7 +32,7 @@ _PAST = {
     "auto-paused": "It had paused itself after failing.",
     "guild-off": "The guild's routines were switched off.",
     "skipped": "Someone chose to skip this one.",
-    "agent-busy": "Its agent was busy, so an earlier slot's run stands for this one too.",
+    "agent-busy": "Its agent was not free, so an earlier slot's run stands for this one too.",
     "outage": "Routines was not running, so an earlier slot's run stands for this one too.",
     "quiet-backoff": "Its last runs had nothing to say, so back-off passed over this one.",
     "changed": "It was still waiting to start when its timing was changed.",
@@ -87,7 +87,7 @@ class Telling:
 
     def _of_run(self, run: Run) -> Occurrence:
         reason = run.reason and run.reason.value
-        took = run.started_at and run.finished_at and run.finished_at - run.started_at
+        took = run.finished_at - run.started_at if run.started_at and run.finished_at else None
         return Occurrence(
             **self._whose(self.track.life.stretch_at(run.scheduled_for), run.agent_id),
             at=run.scheduled_for,

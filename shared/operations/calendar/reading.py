@@ -1,6 +1,6 @@
 """A guild's calendar. It reads the runs that it lists and no others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from shared.engine.health import shown_defect
@@ -13,7 +13,7 @@ from shared.operations.calendar.tracks import MOST_A_ROUTINE, Track
 from shared.operations.callers import Caller
 from shared.operations.roster import Filters, Roster, read_roster
 from shared.rules.cadence import label_of
-from shared.rules.days import Period, read_period
+from shared.rules.days import DAY, Period, read_period
 from shared.store.records.runs import Run
 from shared.store.records.tallies import Tally
 from shared.views.calendar import Calendar, CalendarSchedule, Occurrence
@@ -79,7 +79,12 @@ def _add_runs_in_flight(roster: Roster, tracks: dict[str, Track]) -> None:
 def _add_tallies(
     roster: Roster, period: Period, tracks: dict[str, Track], whole_guild: bool
 ) -> dict[date, list[Tally]]:
-    stored = tallies_on(roster.rt, roster.guild, period.dates)
+    margins = [period.dates[0] - DAY, period.dates[-1] + DAY] * _has_windows(tracks.values())
+    stored = tallies_on(roster.rt, roster.guild, sorted(period.dates + margins))
+    for day in margins:
+        for tally in stored[day]:
+            if tally.unforeseen and (track := tracks.get(tally.schedule_id or "")):
+                track.margins.append((day, tally))
     counted: dict[date, list[Tally]] = {day: [] for day in period.dates}
     for day, kept in counted.items():
         for tally in stored[day]:
@@ -88,6 +93,10 @@ def _add_tallies(
             if track or whole_guild:
                 kept.append(tally)
     return counted
+
+
+def _has_windows(tracks: Iterable[Track]) -> bool:
+    return any(each.definition.cadence.window for t in tracks for each in t.life.stretches)
 
 
 def _list(

@@ -1,5 +1,6 @@
 """Where one routine's occurrences fall in a period, worked out without reading its runs."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -9,14 +10,14 @@ from itertools import islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from shared.operations.calendar.lives import FOREVER, TICK, History, Life, Stretch
+from shared.operations.calendar.lives import FOREVER, REACH, TICK, History, Life, Stretch
 from shared.operations.roster import Roster
 from shared.rules.days import Period
 from shared.rules.ids import first_id_at, instant_in, slot_run_id, with_guild
 from shared.rules.planning import runs_left
 from shared.rules.timings.window import Band
 from shared.store.records.runs import Run, RunList
-from shared.store.records.tallies import MOST_UNFORESEEN, Tally
+from shared.store.records.tallies import Tally
 from shared.store.table import Range
 
 MOST_A_ROUTINE = 500
@@ -50,6 +51,8 @@ class Track:
     period: Period
     life: Life
     tallies: list[tuple[date, Tally]] = field(default_factory=list)
+    margins: list[tuple[date, Tally]] = field(default_factory=list)
+    """Its counts on the days either side, where a window that spans midnight may have its run."""
     in_flight: list[Run] = field(default_factory=list)
 
     @cached_property
@@ -126,7 +129,9 @@ class Track:
     def _legs(self) -> list[Leg]:
         present, last = self._present, self.life.last
         timed = [each for each in self.life.stretches if not each.definition.cadence.window]
-        legs = [Leg(each, each.since, min(each.slots_until, present), "past") for each in timed]
+        legs = [
+            Leg(each, each.slots_from, min(each.slots_until, present), "past") for each in timed
+        ]
         if self._has_future and not last.definition.cadence.window:
             runs_from = self._runs_from
             legs.append(Leg(last, present, self._cut(present, runs_from, self._stopped), "paused"))
@@ -155,23 +160,23 @@ class Track:
                 yield Mark(slot, leg.tense, run_id)
 
     def _bands_of(self, stretch: Stretch, since: datetime) -> Iterator[Band]:
-        """Those that close from `since` on, less any part from before the routine was made."""
-        born, edges = self.life.stretches[0].since - TICK, self.period.edges
-        if (start := max(since - TICK, edges[0])) < (end := min(stretch.slots_until, edges[-1])):
-            for opens, closes in stretch.timetable.bands_between(start, end):
-                if closes >= since:
-                    yield Band(max(opens, born), closes)
+        """Those that close from `since` on, less any part from before it had that window."""
+        start, end = max(since - REACH, self.period.edges[0]), self.period.edges[-1]
+        born = self.life.window_since(stretch)
+        for opens, closes in stretch.timetable.bands_between(start, min(end, stretch.slots_until)):
+            if closes >= since and born < end:
+                yield Band(max(opens, born), closes)
 
     def _empty_bands(self, stretch: Stretch) -> Iterator[Mark]:
         until = min(stretch.slots_until, self._present)
-        crowded = {day for day, _ in self._overflowing}
+        runs = [mark.at for mark in self._known_runs]
+        crowded = {day for day, tally in self.tallies + self.margins if tally.overflows}
         for opens, closes in self._bands_of(stretch, stretch.since):
             if closes >= until:
                 return
-            if not any(opens <= mark.at < closes for mark in self._known_runs):
-                days = {self.period.days.day_of(end) for end in (opens, closes - TICK)}
-                if not days & crowded and days.issubset(self.period.dates):
-                    yield Mark(opens, "past", until=closes)
+            empty = bisect_left(runs, opens) == bisect_left(runs, closes)
+            if empty and crowded.isdisjoint(map(self.period.days.day_of, (opens, closes - TICK))):
+                yield Mark(opens, "past", until=closes)
 
     def _coming_bands(self, stretch: Stretch) -> Iterator[Mark]:
         if not self._has_future:
@@ -194,7 +199,8 @@ class Track:
     def _known_runs(self) -> list[Mark]:
         """Its runs that no timing names, as far as its counts and its own record name them."""
         guild_id = self.roster.guild.id
-        ids = {with_guild("run", guild_id, end) for _, t in self.tallies for end in t.unforeseen}
+        ends = (end for _, tally in self.tallies + self.margins for end in tally.unforeseen)
+        ids = {with_guild("run", guild_id, end) for end in ends}
         ids.update(run.id for run in self.in_flight)
         return [Mark(instant_in(run_id), "past", run_id) for run_id in sorted(ids)]
 
@@ -204,7 +210,7 @@ class Track:
 
     @cached_property
     def _overflowing(self) -> list[tuple[date, Tally]]:
-        return [each for each in self.tallies if len(each[1].unforeseen) == MOST_UNFORESEEN]
+        return [(day, tally) for day, tally in self.tallies if tally.overflows]
 
     def _run_marks(self) -> Iterator[Mark]:
         """The index is asked only on reaching a day with more such runs than its count names."""

@@ -39,6 +39,11 @@ class Tally(NamedTuple):
         return self.slots_succeeded + self.slots_failed + self.slots_not_run
 
     @property
+    def overflows(self) -> bool:
+        """Whether it may have more unforeseen runs than it names."""
+        return len(self.unforeseen) == MOST_UNFORESEEN
+
+    @property
     def event_runs(self) -> int:
         return self.events_succeeded + self.events_failed + self.events_not_run
 
