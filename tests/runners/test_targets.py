@@ -121,3 +121,13 @@ def test_a_target_that_is_taken_away_is_not_called(world, api, guild, aws_at):
 
     assert [run["reason"] for run in api.runs(guild)] == ["needs-repair"] * 2
     assert aws_at.calls == []
+
+
+def test_a_retry_does_not_call_a_target_taken_away_meanwhile(world, api, guild, aws_at, wake):
+    aws_at.will(Answer(429))
+    wake(api.routine(api.agent(guild, RUNNERS[0])))
+
+    api.put(f"/api/guilds/{guild['id']}", {"allowed_targets": []})
+    world.run_for(minutes=1)
+
+    assert (api.runs(guild)[0]["reason"], len(aws_at.calls)) == ("needs-repair", 1)
