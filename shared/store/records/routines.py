@@ -80,6 +80,8 @@ class Routine(Record):
     held: bool = False
     """Came due while its guild or agent was stopped, and left the due index."""
     waiter_id: str | None = None
+    found_late: bool = False
+    """It was late already when it began to wait, so an outage is the cause and not its agent."""
     ended: bool = False
     defect: Defect | None = None
     """Why it can never run. This is kept, but not shown, while it is paused."""
