@@ -56,6 +56,9 @@ ONE_OFFS = {
     "tonight at 1": "2027-03-02 01:00",
     "once on Feb 29 at noon": "2028-02-29 12:00",
     "3rd of March 2028 at 12am": "2028-03-03 00:00",
+    "2027-06-01T09:00:30Z": "2027-06-01 09:00:30",
+    "2027-06-01T09:00+02:00": "2027-06-01 07:00",
+    "2027-06-01T09:00 Asia/Tokyo": "2027-06-01 00:00",
     "2027-03-05 9:00": "2027-03-05 09:00",
 }
 
@@ -68,6 +71,25 @@ def test_words_mean_what_they_say(words):
 @pytest.mark.parametrize("words", ONE_OFFS)
 def test_a_one_off_is_counted_from_now(words):
     assert fires(when=words) == [ONE_OFFS[words]]
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        "weekends",
+        "every 3 days",
+        "every other Tue and Sun",
+        "the 15th, 31st and last of the month",
+        "every 2 months on the 5th and 31st",
+        "the second, fourth and last Sunday of the month",
+        "the second and last working day of the month",
+        "every 2 years on March 9",
+        "every year on the last Friday of May",
+    ],
+)
+def test_two_times_a_day_are_each_of_them_alone(days):
+    apart = [slot for time in ("9:10", "17:45") for slot in fires(30, when=f"{days} at {time}")]
+    assert fires(60, when=f"{days} at 9:10 and 17:45") == sorted(apart)
 
 
 def test_a_yearly_date_comes_each_year():

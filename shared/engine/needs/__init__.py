@@ -52,7 +52,8 @@ def first_unmet(
 ) -> str | None:
     """From a read that included `keys_of(needs)`, and as `tx` would leave things."""
     for need in needs:
-        record = need.kind and as_left(need.kind, need.kind.key_of(guild_id, need.id), loaded, tx)
+        kind = need.kind
+        record = as_left(kind, kind.key_of(guild_id, need.id), loaded, tx) if kind else None
         if not record or record.expired(now) or not need.usable(record):
             return need.detail
     return None

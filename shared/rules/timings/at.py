@@ -28,6 +28,7 @@ class At(Timing):
 def read_time(text: str, field: str, *, on_a_date: time | None = None) -> datetime:
     """An ISO 8601 time, naive unless it has an offset. A bare date needs `on_a_date`."""
     text = re.sub(r"(?<=-[0-9]{2}[T ])(?=[0-9]:)", "0", " ".join(text[:100].upper().split()))
+    given: datetime | None
     try:
         if len(text) > len("2027-03-01"):
             given = datetime.fromisoformat(text)

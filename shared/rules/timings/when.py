@@ -44,6 +44,7 @@ FORMS = (
 )
 _MOST_WORDS = 300
 _CRON = re.compile(r"@[a-z]+$|[\d*][\d*/,-]* [\d*][\d*/,-]* \S+ \S+ \S", re.I)
+_INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d?:\d\d(:[\d.]+)?(Z|[+-][\d:]+)?", re.I)
 _WEEK = {"weekdays", "repeats", "but_weekdays"}
 _TIME_OF_DAY = {"times", "half"}
 _ABBREVIATIONS = {
@@ -66,6 +67,8 @@ def compile_words(
             return {"rrule": text, "timezone": timezone}
         if _CRON.match(text):
             return {"cron": text, "timezone": timezone}
+        if _INSTANT.fullmatch(text):
+            return {"at": text, "timezone": timezone}
         if len(words) > _MOST_WORDS * 2 or len(text := tidied(text)) > _MOST_WORDS:
             raise Unclear(f"This has over {_MOST_WORDS} characters.")
         timezone = timezone or local_zone or "UTC"
