@@ -9,9 +9,8 @@ _PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 WAKE_UP_FIELDS = (
     *("run_id", "guild_id", "agent_id", "schedule_id", "trigger", "scheduled_for", "attempt"),
     *("deadline", "message", "instruction", "previous_run_at", "previous_success_at", "reply_to"),
-    "parent_run_id",
     *("callback", "model", "memory", "allowed_tools", "decision", "idempotency_key", "chat_id"),
-    *("chat", "on_behalf_of"),
+    *("chat", "on_behalf_of", "parent_run_id", "approval_tools", "source", "capabilities"),
 )
 
 
