@@ -1,8 +1,9 @@
 """The three Lambda functions."""
 
-import gc
 import os
 
+from shared.garbage import collect_seldom
+
+# Ahead of the imports, which make many objects and little garbage.
 if "AWS_LAMBDA_RUNTIME_API" in os.environ:
-    # A cold start makes many objects and little garbage, so collecting early is wasted.
-    gc.set_threshold(100_000)
+    collect_seldom()
