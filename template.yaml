@@ -182,11 +182,13 @@ Resources:
 
   Integration:
     Type: AWS::ApiGatewayV2::Integration
+    DependsOn: ApiFunction
     Properties:
       ApiId: !Ref HttpApi
       IntegrationType: AWS_PROXY
       PayloadFormatVersion: "2.0"
-      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ApiFunction.Arn}/invocations
+      # By name, since `sam local` cannot work out the ARN of a function that comes later.
+      IntegrationUri: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-api
 
   Route:
     Type: AWS::ApiGatewayV2::Route

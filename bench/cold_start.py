@@ -1,14 +1,14 @@
 """Each built function's cold start under awslambdaric, beside that of an empty handler."""
 
-import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from bench.support.figures import figure
 from infra.aws.emulator import emulator
-from tests.support.api import ADMIN_TOKEN, gateway_event
+from tests.support.api import ADMIN_TOKEN, gateway_event, path_of
 from tests.support.deployment import Deployment, sample
 from tests.support.endpoint import Endpoint
 from tests.support.lambdas import NATIVE_BUILD, PYTHON, Instance
@@ -27,6 +27,17 @@ def handler(event, context):
 """
 
 
+class Times(NamedTuple):
+    init: float
+    first: float
+    warm: float
+
+    @property
+    def cold_start(self):
+        """With what the first invocation pays extra, so that a lazy import hides nothing."""
+        return self.init + self.first - self.warm
+
+
 def run():
     endpoint = Endpoint()
     with emulator() as aws, tempfile.TemporaryDirectory() as folder:
@@ -38,50 +49,59 @@ def run():
             deployment.close()
             endpoint.close()
     empty = times.pop("empty")
-    figure("empty handler, to its first reply", empty[1], "ms")
-    for name, (init, whole) in times.items():
-        figure(f"{name}, init", init, "ms")
-        figure(f"{name}, init over the empty handler's", init / empty[0], "times", most=MOST)
-        figure(f"{name}, to its first reply", whole, "ms")
-        figure(f"{name}, that over the empty handler's", whole / empty[1], "times", most=MOST)
+    figure("an empty handler", empty.cold_start, "ms")
+    for name, took in times.items():
+        figure(f"{name} (of which init is {took.init:,.0f} ms)", took.cold_start, "ms")
+        figure("  over the empty handler", took.cold_start / empty.cold_start, "times", most=MOST)
 
 
 def _measure(deployment, endpoint, empty_task):
-    """Medians of (init, init and first invocation), taken in turns so load hits all alike."""
+    """Taken in turns, and the least of each, so that other load on the machine counts least."""
     api = deployment.api
-    agent = api.agent(api.guild(), endpoint.runner())
-    routine = api.routine(agent)
+    agent = api.agent(api.guild())
+    api.routine(agent)
     path = f"/api/agents/{agent['id']}/schedules"
     listing = gateway_event("GET", path, {"Authorization": f"Bearer {ADMIN_TOKEN}"})
     deployment.holding = True
 
-    def empty():
-        return Instance(empty_task, "empty.handler", "empty", {}, empty_task.parent / "empty.log")
+    def start(name):
+        if name != "empty":
+            return deployment.start(name)
+        return Instance(empty_task, "empty.handler", name, {}, empty_task.parent / "empty.log")
 
-    took = {"empty": [], "api": [], "ticker": [], "fire": []}
-    for turn in range(ROUNDS):
-        took["empty"].append(_cold(empty, {}))
-        took["api"].append(_cold(lambda: deployment.start("api"), listing))
+    def wake_up():
+        routine = api.routine(api.agent(api.guild(), endpoint.runner()))
+        api.post(f"{path_of(routine)}/run")
+        return deployment.held[-1], 60
+
+    events = {
+        "empty": lambda: ({}, 60),
+        "api": lambda: (listing, 29),
         # With six seconds to live, the ticker makes its first pass and returns.
-        took["ticker"].append(_cold(lambda: deployment.start("ticker"), sample("ticker"), 6))
-        api.post(f"{path}/{routine['id']}/run")
-        took["fire"].append(_cold(lambda: deployment.start("fire"), deployment.held.pop(), 60))
-        assert len(endpoint.calls) == turn + 1
+        "ticker": lambda: (sample("ticker"), 6),
+        "fire": wake_up,
+    }
+    rounds = [{name: _time(start, name, events[name]) for name in events} for _ in range(ROUNDS)]
+    assert len(endpoint.calls) == 2 * ROUNDS
     return {
-        name: [*map(statistics.median, zip(*pairs, strict=True))] for name, pairs in took.items()
+        name: Times(*map(min, zip(*(each[name] for each in rounds), strict=True)))
+        for name in events
     }
 
 
-def _cold(start, event, seconds=29):
+def _time(start, name, next_event):
     began = time.perf_counter()
-    instance = start()
+    instance = start(name)
     assert instance.ready.wait(60)
-    ready = time.perf_counter()
-    reply = instance.invoke(event, seconds).result(60)
-    done = time.perf_counter()
+    marks = [time.perf_counter() - began]
+    for _ in range(2):
+        event = next_event()
+        began = time.perf_counter()
+        reply = instance.invoke(*event).result(60)
+        marks.append(time.perf_counter() - began)
+        assert reply is None or reply["statusCode"] == 200, reply
     instance.stop()
-    assert reply is None or reply["statusCode"] == 200, reply
-    return (ready - began) * 1000, (done - began) * 1000
+    return Times(*(seconds * 1000 for seconds in marks))
 
 
 def _empty_task(folder):

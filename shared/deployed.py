@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from typing import Any, Protocol
 
-import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.session import Session
 
 from shared.clock import Clock
 from shared.rules.errors import Unavailable
@@ -50,10 +50,12 @@ def runtime() -> Runtime:
     )
 
 
-def prepare_if_in_lambda() -> None:
+def prepare_if_in_lambda(*, invokes_fire: bool = False) -> None:
     """Make the clients during init, when a function of any size has a whole CPU."""
     if "AWS_LAMBDA_RUNTIME_API" in os.environ:
-        client("sqs" if runtime().settings.fire_queue else "lambda")
+        queue = runtime().settings.fire_queue
+        if invokes_fire:
+            client("sqs" if queue else "lambda")
 
 
 def deadline(context: Context) -> datetime:
@@ -64,7 +66,7 @@ def deadline(context: Context) -> datetime:
 def client(service: Any) -> Any:
     # A session is not safe for threads, though its clients are.
     with _session_lock:
-        return _session().client(service, config=_CONFIG)
+        return _session().create_client(service, config=_CONFIG)
 
 
 @cache
@@ -81,8 +83,9 @@ def fire_payload(event: dict[str, Any]) -> object:
 
 
 @cache
-def _session() -> boto3.Session:
-    return boto3.Session()
+def _session() -> Session:
+    # botocore's own, since boto3 adds only imports to a plain client.
+    return Session()
 
 
 def _invoke_fire(event: FireEvent) -> None:

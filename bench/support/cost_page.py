@@ -47,7 +47,8 @@ o'clock. Past a limit, wake-ups are late but not lost.
 
 On a new account the first limit is Lambda's quota of 10, where three slow agents delay the rest:
 [raise it](aws.md#concurrency). After that, the first is at **{first_rate:,.0f} wake-ups a second**:
-{first}. These limits are computed from the usage above, and were not reached in a test.
+{first}.
+These limits are computed from the usage above, and were not reached in a test.
 
 {limits}
 

@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from infra.aws.emulator import emulator
+from shared.store.dynamo import SHARDS
 from shared.store.records.runs import Run
 from shared.store.sqlite import SqliteTable
 from shared.telemetry import logger
@@ -59,6 +60,9 @@ def _counts(folder, endpoint):
         item = sqlite.get(Run.key_of(guild["id"], endpoint.calls[-1].data["run_id"]))
     entries = sum(len(name) + len(item.key.pk) + len(item.key.sk) for name in item.lists)
     wake_up = {name: (day[name] - day["ticks"] * tick[name]) / 24 for name in day}
+    # Looks at the due index are the ticker's, and the tests' world makes some of its own.
+    wake_up["requests"] -= wake_up["looks"] * SHARDS
+    wake_up["read_units"] -= wake_up["looks"] * SHARDS / 2
     return tick, wake_up, size_of(item) + entries + 4 * _OVERHEAD_BYTES
 
 
@@ -66,10 +70,16 @@ def _counts(folder, endpoint):
 def _counting(world):
     used, log = Counter(), io.StringIO()
 
-    def counted(name, call):
-        return lambda *arguments: (used.update([name]), call(world, *arguments))
+    def count_calls(name, owner, method):
+        def counted(*arguments):
+            used[name] += 1
+            return getattr(type(owner), method)(owner, *arguments)
 
-    world.tick, world.fire = counted("ticks", World.tick), counted("invokes", World.fire)
+        setattr(owner, method, counted)
+
+    count_calls("ticks", world, "tick")
+    count_calls("invokes", world, "fire")
+    count_calls("looks", world.table, "due")
     stream = logger.registered_handler.setStream(log)
     try:
         with world.table.billing() as bill, redirect_stdout(log):

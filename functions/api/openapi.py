@@ -19,6 +19,24 @@ _REFUSED = {
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}},
 }
 _KEY = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string", "maxLength": 255}}
+_INBOUND = {
+    "summary": "Send an event, signed with its connection's secret",
+    "operationId": "send_signed_event",
+    "security": [],
+    "parameters": [
+        {"name": "connection_id", "in": "path", "required": True, "schema": {"type": "string"}}
+    ],
+    "requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}},
+    "responses": {
+        "200": {"description": "GitHub's ping"},
+        "202": {
+            "description": "Accepted",
+            "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Started"}}},
+        },
+        "4XX": _REFUSED,
+        "5XX": _REFUSED,
+    },
+}
 
 
 def describe(app: APIGatewayHttpResolver) -> dict[str, Any]:
@@ -34,6 +52,7 @@ def describe(app: APIGatewayHttpResolver) -> dict[str, Any]:
     for methods in document["paths"].values():
         for method, operation in methods.items():
             _correct(method, operation)
+    document["paths"]["/inbound/{connection_id}"] = {"post": _INBOUND}
     return document
 
 

@@ -7,7 +7,7 @@ from shared.engine.watch import Watch
 from shared.runtime import Runtime
 from shared.telemetry import count, publish_metrics, publishing_metrics
 
-deployed.prepare_if_in_lambda()
+deployed.prepare_if_in_lambda(invokes_fire=True)
 
 
 def handler(event: object, context: deployed.Context) -> None:

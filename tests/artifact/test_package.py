@@ -75,5 +75,6 @@ def test_every_module_imports_from_the_artifact_alone():
     task = NATIVE_BUILD / "FireFunction"
     paths = (path.relative_to(task) for folder in OURS for path in (task / folder).rglob("*.py"))
     modules = [".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in paths]
+    importing = "import sys; [*map(__import__, sys.argv[1:])]"
 
-    subprocess.run([PYTHON, "-SBc", f"import {', '.join(modules)}"], cwd=task, env={}, check=True)
+    subprocess.run([PYTHON, "-SBc", importing, *modules], cwd=task, env={}, check=True)
