@@ -73,7 +73,7 @@ class Calendar(Model):
     unreadable: list[str]
 
 
-class Answer(Model):
+class Explanation(Model):
     """What became of one routine on one day, or at one time."""
 
     schedule_id: str

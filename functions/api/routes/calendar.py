@@ -12,7 +12,7 @@ from shared.operations.calendar.why import why
 from shared.operations.overview import overview
 from shared.operations.roster import Filters
 from shared.operations.totals import totals
-from shared.views.calendar import Answer, Calendar
+from shared.views.calendar import Calendar, Explanation
 from shared.views.overview import Overview
 from shared.views.pages import PAGE
 from shared.views.totals import Totals
@@ -59,7 +59,7 @@ def get_calendar(
 
 
 @router.get("/api/schedules/<schedule_id>/why", summary="Ask why a routine did or did not run")
-def get_why(schedule_id: str, when: When = "today") -> Answer:
+def get_why(schedule_id: str, when: When = "today") -> Explanation:
     return why(caller(), schedule_id, when)
 
 

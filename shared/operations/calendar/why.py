@@ -13,7 +13,7 @@ from shared.rules.errors import NotFound
 from shared.rules.ids import guild_of
 from shared.rules.moments import read_moment
 from shared.rules.zones import wall_time, zone
-from shared.views.calendar import Answer, Occurrence
+from shared.views.calendar import Explanation, Occurrence
 from shared.views.health import health_of
 from shared.views.totals import dollars
 
@@ -29,7 +29,7 @@ _VERBS = {
 _MINUTE = timedelta(minutes=1)
 
 
-def why(caller: Caller, schedule_id: str, when: str) -> Answer:
+def why(caller: Caller, schedule_id: str, when: str) -> Explanation:
     """With a time, it answers for that day's nearest occurrence. A deleted routine is answered too.
 
     `when` is read in the routine's zone, as its label tells the time, or else in the caller's.
@@ -51,7 +51,7 @@ def why(caller: Caller, schedule_id: str, when: str) -> Answer:
         occurrences = [min(occurrences, key=lambda each: _distance(each, at))]
         if _distance(occurrences[0], at) >= _MINUTE:
             lines.append(f"It has nothing at {_clock(at, timezone)}. The nearest that day:")
-    return Answer(
+    return Explanation(
         schedule_id=life.id,
         title=life.last.definition.title,
         day=day,
