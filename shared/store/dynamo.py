@@ -18,6 +18,7 @@ SHARDS = 8
 """Raising this is safe. Lowering it strands the items in the shards that go."""
 THREADS = 32
 _KEYS_A_BATCH = 100
+_SHARD_SLACK = 1000
 _TRIES = 8
 
 Attributes = dict[str, Any]
@@ -52,7 +53,8 @@ class DynamoTable:
     def due(self, until: int, limit: int) -> list[Due]:
         def in_shard(shard: int) -> list[Attributes]:
             return self._rows(
-                limit,
+                # Shards fill evenly. The limit from each would overflow the ticker's memory.
+                min(limit, limit // SHARDS + _SHARD_SLACK),
                 IndexName="due",
                 KeyConditionExpression="ds = :shard AND da <= :until",
                 ExpressionAttributeValues={":shard": _number(shard), ":until": _number(until)},
