@@ -11,7 +11,7 @@ from shared.engine.holding import hold, release
 from shared.engine.scenes import Scene, keys_for, scene_in
 from shared.engine.snapshot import new_run
 from shared.rules.ids import slot_run_id
-from shared.rules.planning import after_a_run, plan_due
+from shared.rules.planning import LATE, after_a_run, plan_due
 from shared.rules.runs import Reason, Status, Trigger
 from shared.runtime import Runtime
 from shared.store.records.agents import Waiter
@@ -89,13 +89,14 @@ def claim_or_wait(
     elif scene.before_switch_on(slot):
         release(tx, scene, routine, now)
     elif its_turn or (scene.lock.available and not scene.agent.pulls):
-        run = _claim(tx, scene, routine, scene.definition, now, waited=its_turn)
+        waited = its_turn and not routine.found_late
+        run = _claim(tx, scene, routine, scene.definition, now, waited=waited)
         return run if run.status is Status.STARTING else None
     else:
         waiter_id = Waiter.id_for(routine.agent_id, slot, f"{routine.id}#{routine.edition}")
         waiter = Waiter(guild_id=routine.guild_id, id=waiter_id, schedule_id=routine.id)
         join_waiters(tx, scene, waiter, now)
-        tx.put(routine.but(waiter_id=waiter_id))
+        tx.put(routine.but(waiter_id=waiter_id, found_late=now - slot > LATE))
         tx.reports.append(lambda: count("BusySkips"))
     return None
 
@@ -111,7 +112,7 @@ def _claim(
 ) -> Run:
     plan = plan_due(definition.cadence, routine.plan, now=now, rng=scene.rt.rng)
     then = after_a_run(definition.cadence, plan.then)
-    moved = routine.but(plan=then, waiter_id=None, ended=then.next_run_at is None)
+    moved = routine.but(plan=then, waiter_id=None, found_late=False, ended=then.next_run_at is None)
     if definition.cadence.at:
         moved = moved.but(expires_at=now + scene.rt.settings.retention)
     tx.put(moved)
