@@ -68,10 +68,16 @@ def create_agent(caller: Caller, guild_id: str, given: NewAgent) -> NewAgentView
 
 
 def add_agent(
-    edit: Edit, caller: Caller, guild: Guild, given: NewAgent, *, job: bool = False
+    edit: Edit,
+    caller: Caller,
+    guild: Guild,
+    given: NewAgent,
+    *,
+    job: bool = False,
+    agent_id: str | None = None,
 ) -> tuple[Agent, str]:
     """Stage a new agent. Returns it and its signing secret."""
-    agent_id = new_id("agt", guild.id)
+    agent_id = agent_id or new_id("agt", guild.id)
     runner = given.runner.keeping_credentials(None)
     credentials = Credentials(runner=runner, signing_secret=new_signing_secret())
     agent = Agent(
