@@ -1,0 +1,97 @@
+"""Making many schedules fall due in one second, and seeing when their calls arrive. Linux only."""
+
+import math
+import os
+import time
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench.support.figures import percentile
+from bench.support.sink import Sink
+from infra.aws.template import ROOT
+
+ROUNDS = int(os.environ.get("ROUNDS") or 3)
+_LEAD_SECONDS = 4
+_PATIENCE_SECONDS = 15
+"""So long a silence means that the rest are lost."""
+
+
+@dataclass(frozen=True)
+class Arrived:
+    late: dict
+    """Milliseconds from the due time to each schedule's first call."""
+    lost: int
+    doubled: int
+    megabytes: float = 0
+    cpu_seconds: float = 0
+
+    def ms(self, percent):
+        """A call that never came is infinitely late."""
+        return percentile([*self.late.values(), *[math.inf] * self.lost], percent)
+
+
+@contextmanager
+def data_folder():
+    """On the repository's disk, since /tmp may be memory, where a flush costs nothing."""
+    with TemporaryDirectory(dir=ROOT / ".venv-tools") as folder:
+        yield Path(folder)
+
+
+def herd(kind, count, *, hold=0.0, crash=False):
+    """On a new contender of this kind, with agents that answer after `hold` seconds."""
+    allowance = kind.seconds_a_schedule
+    while True:
+        with data_folder() as folder, Sink(hold) as sink, closing(kind(folder)) as contender:
+            contender.start()
+            if arrived := herd_on(contender, sink, count, allowance=allowance, crash=crash):
+                return arrived
+        allowance *= 2
+
+
+def herd_on(contender, sink, count, *, allowance=0.0, crash=False):
+    """None if making the schedules took more than `allowance` seconds for each."""
+    contender.prepare(sink.url, count)
+    sink.arrivals.clear()
+    due = math.ceil(time.time() + _LEAD_SECONDS + count * allowance)
+    contender.schedule(due)
+    if due - time.time() < _LEAD_SECONDS / 2:
+        return None
+    cpu_before = cpu_seconds(contender.pid)
+    time.sleep(due - time.time() - 0.5)
+    if crash:
+        wait_for(sink, count // 3, glance=0.002)
+        contender.kill()
+        contender.start()
+        cpu_before = 0
+    wait_for(sink, count)
+    time.sleep(contender.seconds_to_recover if crash else 1 + count / 2000)
+    if crash:
+        wait_for(sink, count)
+    late = lateness(sink, contender.schedule_in, due)
+    cpu = cpu_seconds(contender.pid) - cpu_before
+    return Arrived(
+        late, count - len(late), len(sink.arrivals) - len(late), _peak(contender.pid), cpu
+    )
+
+
+def wait_for(sink, count, glance=0.1):
+    seen, give_up = -1, math.inf
+    while len(sink.arrivals) < count and time.monotonic() < give_up:
+        if seen < len(sink.arrivals):
+            seen, give_up = len(sink.arrivals), time.monotonic() + _PATIENCE_SECONDS
+        time.sleep(glance)
+
+
+def lateness(sink, schedule_in, due):
+    return {schedule_in(body): (at - due) * 1000 for at, _, body in reversed(sink.arrivals)}
+
+
+def cpu_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _peak(pid):
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

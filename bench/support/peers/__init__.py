@@ -1,0 +1,1 @@
+"""The peers. Each runs as a script, in an environment of their own."""
