@@ -14,13 +14,16 @@ from dataclasses import dataclass
 from aiohttp import web
 from filelock import FileLock, Timeout
 
+from functions.api.console.routing import address
 from infra.local.demo import fill_if_empty
 from infra.local.folder import Folder, kept_secret
 from infra.local.functions import LocalFunctions
 from infra.local.gateway import gateway
 from infra.local.terminal import log_for_people
+from shared.operations.sessions import make_admin_link
 from shared.rules.addresses import check_url
 from shared.rules.errors import Conflict, Unavailable
+from shared.runtime import Runtime
 from shared.settings import Settings
 from shared.store.sqlite import SqliteTable
 from shared.vault import Vault
@@ -89,8 +92,8 @@ async def _serve(options: Serving, listener: socket.socket) -> None:
     runner = gateway(functions.rt)
     await runner.setup()
     await web.SockSite(runner, listener).start()
+    print(_welcome(functions.rt, options, url), flush=True)
     options.folder.url.write_text(url)
-    print(_welcome(options.folder, url), flush=True)
 
     await stop.wait()
     # The routes stay up meanwhile, for agents that are reporting their results.
@@ -136,8 +139,15 @@ def _url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _welcome(folder: Folder, url: str) -> str:
+def _welcome(rt: Runtime, options: Serving, url: str) -> str:
+    """Whoever gave the token can sign in with it, and may be keeping this output as a log."""
+    folder, given = options.folder, os.environ.get("ROUTINES_TOKEN")
     lines = [f"Routines is serving on {url}, with its data in {folder.path}"]
-    if not os.environ.get("ROUTINES_TOKEN"):
+    if given and not options.demo:
+        lines.append(f"The console is at {url}{address()}. Sign in with ROUTINES_TOKEN.")
+    else:
+        link = url + address("sign-in", key=make_admin_link(rt))
+        lines.append(f"Open the console (this signs you in, once, within the hour):\n\n  {link}\n")
+    if not given:
         lines.append(f"To use the API:  export ROUTINES_TOKEN=$(cat {folder.token})")
     return "\n".join(lines)

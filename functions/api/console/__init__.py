@@ -1,0 +1,1 @@
+"""The web console. Each module of `pages` answers the addresses that begin with its name."""

@@ -1,0 +1,1 @@
+"""A module here has `routes`, and is imported when one of its addresses is asked for."""
