@@ -1,0 +1,1 @@
+"""The real ticker, fire and api handlers, under seeded faults. See docs/testing.md."""
