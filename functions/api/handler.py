@@ -16,6 +16,8 @@ _SITES = {
     "openapi.json": "functions.api.json_api",
     "mcp": "functions.api.mcp",
     "healthz": "functions.api.health",
+    "": "functions.api.console.site",
+    "console": "functions.api.console.site",
     "inbound": "functions.api.inbound",
 }
 _OTHERWISE = "functions.api.json_api"

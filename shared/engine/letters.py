@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
+from shared.rules.ids import guild_of
 from shared.rules.markers import for_readers
 from shared.rules.zones import iso
 from shared.runtime import Runtime
@@ -60,4 +61,4 @@ def letter_for(rt: Runtime, guild: Guild, delivery: Delivery) -> Letter | None:
 
 def run_link(rt: Runtime, run_id: str | None) -> str | None:
     """Where a person is sent to see a run."""
-    return rt.settings.url(f"/api/runs/{run_id}") if run_id else None
+    return rt.settings.url(f"/console/{guild_of(run_id)}/runs/{run_id}") if run_id else None
