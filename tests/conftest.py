@@ -6,6 +6,7 @@ pytest.register_assert_rewrite("tests.support")
 from shared.store.sqlite import SqliteTable  # noqa: E402
 from tests.support.endpoint import Endpoint  # noqa: E402
 from tests.support.environment import isolate  # noqa: E402
+from tests.support.memory_table import MemoryTable  # noqa: E402
 from tests.support.rights import aws_calls  # noqa: E402, F401
 from tests.support.server import Server  # noqa: E402
 from tests.support.tables import moto_table  # noqa: E402
@@ -26,6 +27,8 @@ def table(engine, tmp_path):
     if engine == "dynamodb":
         with moto_table() as table:
             yield table
+    elif engine == "memory":
+        yield MemoryTable()
     else:
         table = SqliteTable(tmp_path / "routines.sqlite")
         yield table

@@ -84,13 +84,14 @@ def _is_of(record: Record, agent_id: str) -> bool:
     return record.id.startswith(agent_id) or getattr(record, "agent_id", None) == agent_id
 
 
-def _kinds() -> set[type[Record]]:
-    return {
+def _kinds() -> list[type[Record]]:
+    kinds = {
         kind
         for module in modules_in("shared.store.records")
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, Record) and hasattr(kind, "kind")
     }
+    return sorted(kinds, key=lambda kind: kind.__name__)
 
 
 def _discard(rt: Runtime, keys: Iterable[Key]) -> None:

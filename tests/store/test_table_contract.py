@@ -6,9 +6,8 @@ import pytest
 
 from shared.rules.errors import TooLarge
 from shared.store.table import ANY, Action, Due, Item, Key, Range
-from tests.support.engines import both_engines
 
-pytestmark = both_engines
+pytestmark = pytest.mark.parametrize("engine", ["sqlite", "dynamodb", "memory"])
 
 A, B = Key("thing#one", "a"), Key("thing#one", "b")
 
