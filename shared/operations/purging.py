@@ -29,7 +29,7 @@ def purge_agent(rt: Runtime, marker: AgentPurge) -> None:
         pass
     _cancel_queued_runs(rt, marker)
     keep_spend_of(rt, marker.guild_id, marker.id)
-    for kind in _kinds():
+    for kind in record_kinds():
         if kind.goes_with_agent:
             records = rt.store.query(kind, marker.guild_id)
             _discard(rt, (record.key for record in records if _is_of(record, marker.id)))
@@ -47,7 +47,7 @@ def purge_guild(rt: Runtime, marker: GuildPurge) -> None:
         tx.overwrite(marker.but(due=rt.clock.now()))
         rt.commit(tx)
         return
-    for kind in _kinds():
+    for kind in record_kinds():
         if kind not in (Guild, GuildPurge) and not issubclass(kind, RunPart):
             items = rt.store.items(Range(kind.partition(marker.guild_id)))
             _discard(rt, (item.key for item in items))
@@ -84,7 +84,7 @@ def _is_of(record: Record, agent_id: str) -> bool:
     return record.id.startswith(agent_id) or getattr(record, "agent_id", None) == agent_id
 
 
-def _kinds() -> list[type[Record]]:
+def record_kinds() -> list[type[Record]]:
     kinds = {
         kind
         for module in modules_in("shared.store.records")
