@@ -352,16 +352,14 @@ Resources:
               - dynamodb:PutItem
               - dynamodb:DeleteItem
               - dynamodb:ConditionCheckItem
-            Resource:
-              - !Sub
-                - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
-                - Name: !If [NewTable, !Ref Table, !Ref ExistingTable]
+            Resource: !Sub
+              - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+              - Name: !If [NewTable, !Ref Table, !Ref ExistingTable]
           - Effect: Allow
             Action: dynamodb:Query
-            Resource:
-              - !Sub
-                - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*
-                - Name: !If [NewTable, !Ref Table, !Ref ExistingTable]
+            Resource: !Sub
+              - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/due
+              - Name: !If [NewTable, !Ref Table, !Ref ExistingTable]
           # Also while capped, for the moments in which a deploy changes over.
           - Effect: Allow
             Action: lambda:InvokeFunction
@@ -386,6 +384,11 @@ Resources:
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!Ref AdminToken, !If [NewKey, !Ref SealingKey, !Ref ExistingSealingKey]]
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/list*
+                  - Name: !If [NewTable, !Ref Table, !Ref ExistingTable]
               # For `routines doctor`. This action has no resource.
               - {Effect: Allow, Action: lambda:GetAccountSettings, Resource: "*"}
 
@@ -416,6 +419,11 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt FailedInvokes.Arn}
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/list*
+                  - Name: !If [NewTable, !Ref Table, !Ref ExistingTable]
               - {Effect: Allow, Action: sns:Publish, Resource: !Ref Alerts}
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
