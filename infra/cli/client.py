@@ -5,6 +5,7 @@ import os
 import secrets
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlencode
 
@@ -82,11 +83,15 @@ class Client:
             raise stranger from None
         if reply.status < 300:
             return body
+        if reply.status in (429, 500, 503, 504) and isinstance(body, dict) and "message" in body:
+            # API Gateway's own reply, when it or Lambda throttles or the function times out.
+            raise Unavailable(f"{self.url} answered {reply.status}: {body['message']}. Try again.")
         if not isinstance(body, dict) or "detail" not in body:
             raise stranger
         if reply.status == 401:
             raise Unauthenticated(f"{self.url} does not know this token. Check ROUTINES_TOKEN.")
-        raise Refusal(**body | {"status": reply.status})
+        facts: Json = body | {"status": reply.status}
+        raise Refusal(**facts)
 
 
 def connect() -> Client:
@@ -107,19 +112,27 @@ def connect() -> Client:
 def named(things: Iterable[Json], name: str, noun: str) -> Json:
     """The one with this id or name. Letter case and spacing do not matter."""
     every = list(things)
-    exact = [thing for thing in every if name in (thing["id"], _title(thing))]
+    exact = [thing for thing in every if name.strip() in (thing["id"], _title(thing))]
     matches = exact or [thing for thing in every if _plain(_title(thing)) == _plain(name)]
     if len(matches) == 1:
         return matches[0]
     if matches:
-        ids = ", ".join(thing["id"] for thing in matches)
+        ids = ", ".join(thing["id"] + _whose(thing) for thing in matches[:10])
         raise Invalid(f'More than one {noun} is called "{name}". Use its id: {ids}.')
+    by_title = {_plain(_title(thing)): thing for thing in every}
+    near = [title for title in by_title if _plain(name) in title][:3]
+    near = near or get_close_matches(_plain(name), by_title)
     known = f" Choose from {_choices(every)}." if every else ""
+    known = f" Did you mean {_choices([by_title[each] for each in near])}?" if near else known
     raise Invalid(f'There is no {noun} called "{name}".{known}')
 
 
 def _title(thing: Json) -> str:
     return str(thing.get("name") or thing.get("description") or "")
+
+
+def _whose(thing: Json) -> str:
+    return f" ({thing['agent']['name']})" if thing.get("agent") else ""
 
 
 def _plain(name: str) -> str:

@@ -1,0 +1,162 @@
+"""`routines attention`, `resolve`, `approve` and `deny`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from infra.cli.options import AgentOption, GuildOption, JsonOption, YesOption
+from infra.cli.text import confirm, counted, tell
+from shared.rules.errors import Invalid
+
+if TYPE_CHECKING:
+    from infra.cli.session import Session
+
+app = Typer()
+Waiting = Annotated[
+    str | None,
+    Argument(metavar="[RUN]", help="Its id, or its routine's name. Not needed if only one waits."),
+]
+Note = Annotated[str | None, Option(metavar="TEXT", help="For the agent.")]
+_AT_ONCE = 50
+_MOST_RESOLVED = 50
+
+
+@app.command()
+def attention(
+    resolved: Annotated[bool, Option("--resolved", help="The latest that were resolved.")] = False,
+    agent: AgentOption = None,
+    guild: GuildOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List what needs a person."""
+    from itertools import islice
+
+    from infra.cli.session import Session
+
+    session = Session(guild, as_json)
+    query = {"agent_id": session.agent_id(agent), "status": "resolved" if resolved else "open"}
+    found = session.client.items(f"{session.path}/attention", **query)
+    items = list(islice(found, _MOST_RESOLVED if resolved else None))
+    none = "Nothing has been resolved." if resolved else "Nothing needs attention."
+    session.answer(items, (lambda: _show(items)) if items else none)
+    if not as_json:
+        for warning in session.guild["warnings"]:
+            tell(f"Warning: {warning}")
+
+
+@app.command()
+def resolve(
+    items: Annotated[
+        list[str] | None,
+        Argument(metavar="[ITEM]...", help="Its id, or a routine's name for all of its items."),
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="Every open item.")] = False,
+    agent: AgentOption = None,
+    guild: GuildOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Mark attention items as seen. That changes nothing else."""
+    from infra.cli.session import Session
+    from shared.rules.ids import guild_of
+
+    if not items and not everything:
+        raise Invalid("Give the items to resolve, or --all. `routines attention` lists them.")
+    session, done = Session(guild, as_json), []
+    session.near(items[0] if items else None)
+    ids = []
+    for name in items or ():
+        if guild_of(name) != "gld_" and not name.startswith("sch_"):
+            done.append(session.client.post(f"/api/attention/{name}/resolve"))
+        else:
+            its_id = session.routine(name, agent)["id"]
+            ids += [each["id"] for each in session.all("attention", schedule_id=its_id)]
+    if everything:
+        ids = [each["id"] for each in session.all("attention", agent_id=session.agent_id(agent))]
+    for at in range(0, len(ids), _AT_ONCE):
+        body = {"ids": ids[at : at + _AT_ONCE]}
+        done += session.client.post(f"{session.path}/attention/resolve", body)
+    session.answer(done, f"Resolved {counted(len(done), 'item')}.")
+
+
+@app.command()
+def approve(
+    run: Waiting = None,
+    note: Note = None,
+    yes: YesOption = False,
+    guild: GuildOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """See what a run waits to do, and allow it."""
+    from infra.cli.session import Session
+
+    _decide(Session(guild, as_json), run, "approve", note, yes=yes)
+
+
+@app.command()
+def deny(
+    run: Waiting = None,
+    note: Note = None,
+    yes: YesOption = False,
+    guild: GuildOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Refuse what a run waits to do. The run goes on without it."""
+    from infra.cli.session import Session
+
+    _decide(Session(guild, as_json), run, "deny", note, yes=yes)
+
+
+def _decide(session: "Session", name: str | None, verb: str, note: str | None, yes: bool) -> None:
+    """The decision names the question that was shown, so it never answers a later one."""
+    from infra.cli.showing.runs import show_question
+
+    run = _waiting_run(session, name)
+    approval = session.client.get(f"/api/runs/{run['id']}/approval")
+    if not session.as_json:
+        show_question(run, approval)
+    confirm(f"{verb.title()} {approval['tool'] or 'this'}?", yes=yes)
+    decided = session.client.post(
+        f"/api/runs/{run['id']}/{verb}", {"id": approval["id"], "note": note}
+    )
+    session.answer(decided, f"{'Approved' if verb == 'approve' else 'Denied'}. The run goes on.")
+
+
+def _waiting_run(session: "Session", name: str | None) -> Any:
+    from infra.cli.session import is_id
+
+    if is_id(name, "run"):
+        return session.client.get(f"/api/runs/{name}")
+    its_id = session.routine(name)["id"] if name else None
+    # Listing runs by status reads them all, so that is left for when the items were resolved.
+    asking = session.all("attention", topic="approval", schedule_id=its_id)
+    runs = [session.client.get(f"/api/runs/{i['run_id']}") for i in asking if i["run_id"]]
+    runs = [run for run in runs if run["status"] == "waiting_for_approval"]
+    runs = runs or session.all("runs", status="waiting_for_approval", schedule_id=its_id)
+    if not runs:
+        raise Invalid("No run is waiting for approval.")
+    if len(runs) > 1:
+        lines = [f"{run['id']}  {run['description'] or run['trigger']}" for run in runs]
+        raise Invalid("\n".join(["Several runs are waiting. Give the id of one:", *lines]))
+    return runs[0]
+
+
+def _show(items: list[Any]) -> None:
+    from infra.cli import display
+    from infra.cli.times import from_now
+
+    for item in items:
+        asks = item["topic"] == "approval" and item["run_id"] and not item["resolved_at"]
+        display.line(display.bold(item["title"]), display.dim(from_now(item["created_at"])))
+        display.facts(
+            {
+                "  Detail": item["detail"],
+                "  Decide" if asks else "  Run": f"routines approve {item['run_id']}"
+                if asks
+                else item["run_id"],
+                "  Resolved by": item["resolved_by"],
+                "  Id": display.dim(item["id"]),
+            }
+        )
+        display.line()
+    if not items[0]["resolved_at"]:
+        tell(f"{counted(len(items), 'open item')}. Clear with `routines resolve ID`, or --all.")

@@ -1,0 +1,1 @@
+"""The files that `routines import` reads, and the one that `routines export` writes."""

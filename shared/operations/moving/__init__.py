@@ -1,0 +1,1 @@
+"""Exporting a guild, and importing into one."""
