@@ -29,19 +29,25 @@ from shared.views.pages import PAGE
 from shared.views.schedules import schedule_fields
 from shared.views.standing import standing_of
 
-Place = tuple[bool, float, str, str]
-"""Where a row sorts: those with no next fire last, then by that fire, by name and by id."""
+Place = tuple[str, bool, float, str, str]
+"""Where a row sorts: by group, those with no next fire last, then by that fire, name and id."""
 
 _MONTH = timedelta(days=30)
 _OUTCOMES = {letter: status for status, letter in OUTCOME_LETTERS.items()}
 
 
 def overview(
-    caller: Caller, guild_id: str, filters: Filters, cursor: str | None = None, limit: int = PAGE
+    caller: Caller,
+    guild_id: str,
+    filters: Filters,
+    cursor: str | None = None,
+    limit: int = PAGE,
+    *,
+    by_agent: bool = False,
 ) -> Overview:
     roster, limit = read_roster(caller, guild_id), min(limit, PAGE)
     matching = roster.matching(filters)
-    places = {_place(roster, entry): entry for entry in matching}
+    places = {_place(roster, entry, by_agent): entry for entry in matching}
     after = _read_cursor(cursor) if cursor else None
     ahead = sorted(place for place in places if not after or place > after)
     return Overview(
@@ -172,9 +178,12 @@ def _totals(roster: Roster, entries: list[Entry]) -> OverviewTotals:
     )
 
 
-def _place(roster: Roster, entry: Entry) -> Place:
+def _place(roster: Roster, entry: Entry, by_agent: bool) -> Place:
     at = entry.routine.plan.next_run_at if _planned(roster, entry) else None
-    return not at, at.timestamp() if at else 0, entry.definition.title.casefold(), entry.routine.id
+    agent = roster.agent_name(entry.routine.agent_id) if by_agent else None
+    group = f"{agent.name.casefold()} {agent.id}" if agent else ""
+    title = entry.definition.title.casefold()
+    return group, not at, at.timestamp() if at else 0, title, entry.routine.id
 
 
 def _cursor(place: Place) -> str:
