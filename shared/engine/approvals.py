@@ -13,7 +13,7 @@ from shared.engine.scenes import Scene
 from shared.rules.ids import new_id
 from shared.rules.runs import Reason, Status, cost_of_both, usage_of_both
 from shared.rules.templates import as_text
-from shared.store.records.approvals import Approval, Decision, Question
+from shared.store.records.approvals import Approval, Decision, OpenApproval, Question
 from shared.store.records.notices import News
 from shared.store.records.runs import Run
 from shared.store.transaction import Transaction
@@ -35,6 +35,8 @@ class AwaitApproval:
     def apply(self, tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
         if not scene.guild or not scene.agent:
             return close(tx, scene, run, stopped(Reason.DELETED), now)
+        expires_at = now + LONGEST_APPROVAL + scene.rt.settings.retention
+        tx.overwrite(OpenApproval(guild_id=run.guild_id, id=run.id, expires_at=expires_at))
         tx.overwrite(
             Approval.showing(
                 self.question,
@@ -42,7 +44,7 @@ class AwaitApproval:
                 id=run.id,
                 approval_id=self.approval_id or new_id("apr", run.guild_id),
                 asked_at=now,
-                expires_at=now + LONGEST_APPROVAL + scene.rt.settings.retention,
+                expires_at=expires_at,
             )
         )
         if (lock := tx.latest(scene.lock)).holder == run.id:
@@ -90,6 +92,7 @@ def go_on(
 
 
 def stop_asking(tx: Transaction, scene: Scene, run: Run) -> None:
+    tx.discard(OpenApproval.key_of(run.guild_id, run.id))
     withdraw_attention(tx, scene.rt, run.guild_id, _attention_key(run))
 
 

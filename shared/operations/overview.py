@@ -19,6 +19,7 @@ from shared.rules.pace import fires_a_day
 from shared.rules.planning import runs_left
 from shared.rules.runs import Status
 from shared.store.records.agents import Lock
+from shared.store.records.guilds import Person
 from shared.store.records.routines import OUTCOME_LETTERS, Entry, Routine
 from shared.store.records.runs import Run
 from shared.store.store import Loaded
@@ -67,7 +68,8 @@ def rows(caller: Caller, roster: Roster, entries: list[Entry]) -> list[Row]:
         for routine, _ in entries
         if routine.last_run_id and (routine.failures or routine.last_status is Status.FAILED)
     ]
-    loaded = caller.rt.store.load(locks + failed)
+    makers = [Person.key_of(guild_id, each.made_by) for _, each in entries if each.made_by]
+    loaded = caller.rt.store.load(locks + failed + makers)
     overlaps = overlaps_among(caller.rt, guild_id, _may_overlap(roster, entries), roster.agents)
     return [_row(caller, roster, entry, loaded, overlaps) for entry in entries]
 
@@ -93,7 +95,7 @@ def _row(
     routine, definition = entry
     guild, agent = roster.guild, roster.agents[routine.agent_id]
     standing = standing_of(entry, guild, agent, loaded.get(Lock, guild.id, agent.id), roster.now)
-    cause = _no_next_run(roster, entry)
+    cause, maker = _no_next_run(roster, entry), loaded.get(Person, guild.id, definition.made_by)
     unplanned: dict[str, object] = {"next_run_at": None, "next": []} if cause else {}
     return Row(
         **schedule_fields(entry) | standing.fields_of(Row) | unplanned,
@@ -108,6 +110,7 @@ def _row(
         last_outcome=_last_outcome(routine, loaded),
         recent=[_OUTCOMES[letter] for letter in routine.recent],
         never_run_yet=not routine.wakes,
+        maker_left=maker.name if maker and maker.left_at and not routine.ended else None,
         expected_monthly_cost_usd=expected_monthly_cost(roster, entry),
         overlaps=[each for each in overlaps if routine.id in (each.schedule_id, each.heartbeat_id)],
         options=resolve_options(definition, agent, roster.now),

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from shared.engine.edits import Edit
+from shared.engine.leavers import tell_of_leaver
 from shared.operations.access import found, operated_guild, require_admin, visible_guild
 from shared.operations.callers import AgentIds, Caller
 from shared.operations.editing import change, create, log_difference
@@ -88,15 +89,16 @@ def revise_person(edit: Edit, caller: Caller, old: Person, person: Person) -> Pe
 
 
 def remove_person(caller: Caller, guild_id: str, person_id: str) -> None:
-    """Their tokens stop working. They stay listed, as the maker of their routines."""
+    """Their tokens stop working. Their routines go on, flagged until someone takes them over."""
 
     def work(edit: Edit) -> None:
-        operated_guild(caller, guild_id)
+        guild = operated_guild(caller, guild_id)
         person = _member(caller, guild_id, person_id)
         if person.role == "admin":
             require_admin(caller)
         edit.tx.put(person.but(left_at=edit.now))
         edit.log(person, "deleted", f'Removed "{person.name}"')
+        tell_of_leaver(edit, guild, person)
 
     change(caller, guild_id, work)
 

@@ -43,6 +43,8 @@ class Row(Schedule, Standing):
     recent: list[Status]
     """Its latest outcomes, oldest first."""
     never_run_yet: bool
+    maker_left: str | None
+    """The name of the person it runs for, if they have left the guild."""
     expected_monthly_cost_usd: float | None
     overlaps: list[Overlap]
     options: Options

@@ -49,6 +49,7 @@ class RunView(Model):
     usage: Usage | None
     cost_usd: float | None
     deliveries: list[DeliveryView]
+    sample: bool
 
 
 def run_views(store: Store, runs: Sequence[Run]) -> list[RunView]:

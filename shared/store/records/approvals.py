@@ -6,6 +6,7 @@ from typing import ClassVar
 from pydantic import JsonValue
 
 from shared.rules.model import Model
+from shared.store.record import Record
 from shared.store.records.runs import RunPart
 
 
@@ -30,3 +31,9 @@ class Approval(RunPart, Question):
     approval_id: str
     asked_at: datetime
     decision: Decision | None = None
+
+
+class OpenApproval(Record):
+    """The run with this id is waiting, however many runs have come since."""
+
+    kind: ClassVar = "open_approval"

@@ -89,6 +89,8 @@ class Run(RunPart):
     cost_usd: float | None = None
     deliveries: int = 0
     """How many channels its output was sent to."""
+    sample: bool = False
+    """It was made up, for the sample guild's history."""
 
     @property
     def late_ms(self) -> int | None:
