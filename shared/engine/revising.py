@@ -1,6 +1,6 @@
 """Adding, changing and removing a routine, whoever does it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pydantic import JsonValue
 
@@ -59,7 +59,8 @@ def revise_routine(edit: Edit, before: Entry, after: Entry, *, summary: str | No
         return before
     if definition.id != old.definition_id:
         edit.tx.overwrite(definition)
-    routine = routine.but(definition_id=definition.id, updated_at=edit.now, edition=old.edition + 1)
+    now = _now_for(edit, old)
+    routine = routine.but(definition_id=definition.id, updated_at=now, edition=old.edition + 1)
     routine = _replanned(edit, before, Entry(routine, definition))
     if (definition.id, routine.agent_id) != (old.definition_id, old.agent_id):
         routine = examined(edit, Entry(routine, definition))
@@ -128,8 +129,7 @@ def _replanned(edit: Edit, before: Entry, after: Entry) -> Routine:
 
 def _planned(edit: Edit, routine: Routine, cadence: Cadence, was: Cadence | None = None) -> Routine:
     """From now, or from where the routine stood if `was` differs in its modifiers alone."""
-    # Our clock may be behind the ticker's, and a slot that has fired must not be planned again.
-    since, rng = max(edit.now, routine.last_run_at or edit.now), edit.rt.rng
+    since, rng = _now_for(edit, routine), edit.rt.rng
     if cadence.window and routine.last_run_at:
         since = max(since, routine.last_run_at + LEAST_GAP)
     plan = routine.plan.but(seed=routine.id if cadence.jitter_seconds else "")
@@ -142,13 +142,22 @@ def _planned(edit: Edit, routine: Routine, cadence: Cadence, was: Cadence | None
     return with_plan(routine, cadence, plan, since)
 
 
+def _now_for(edit: Edit, routine: Routine) -> datetime:
+    """Our clock may be behind the one that last fired or changed the routine.
+
+    A slot that has fired must not be planned again, and an era must not end before it began.
+    """
+    return max(edit.now, routine.changed_at, routine.last_run_at or edit.now)
+
+
 def _end_era(edit: Edit, routine: Routine) -> None:
+    until = _now_for(edit, routine)
     edit.tx.overwrite(
         Era(
             guild_id=routine.guild_id,
-            id=f"{Era.id_from(edit.now)}#{routine.id}#{routine.edition}",
+            id=f"{Era.id_from(until)}#{routine.id}#{routine.edition}",
             since=routine.changed_at,
-            until=edit.now,
+            until=until,
             schedule_id=routine.id,
             agent_id=routine.agent_id,
             definition_id=routine.definition_id,
