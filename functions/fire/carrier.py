@@ -28,7 +28,8 @@ from shared.telemetry import logger, measure, publish_metrics
 
 RENEW_SECONDS = LEASE.total_seconds() / 3
 _TIME_TO_FINISH = timedelta(seconds=15)
-_WRITE_PAUSES = (0.5, 1, 2, 4)
+_WRITE_PAUSES = (0.5, 1, 2, 4, 4, 4, 4, 4, 4)
+"""About as long as a lease, until which nobody else can have ended the run."""
 _THREADS = 16
 
 

@@ -24,7 +24,9 @@ def admit(tx: Transaction, scene: Scene, run: Run, now: datetime, bar: Result | 
         run = run.but(
             previous_run_at=routine.last_run_at, previous_success_at=routine.last_success_at
         )
-        routine = routine.but(last_run_at=now, last_run_id=run.id)
+        # Edits plan from this, so a slow clock must not put it before a slot that has fired.
+        fired_at = max(now, run.scheduled_for, routine.last_run_at or now)
+        routine = routine.but(last_run_at=fired_at, last_run_id=run.id)
         if not bar:
             spend = spent_on(scene.day_of(now), routine.spend, runs=1)
             routine = routine.but(wakes=routine.wakes + 1, active_run_id=run.id, spend=spend)
