@@ -13,16 +13,22 @@ STACK ?= routines
 WHEELS ?= aarch64-manylinux_2_34
 PACKAGE := .aws-sam/packages/$(WHEELS)
 
-.PHONY: run test install check format bench pins tools
+.PHONY: run test install check format bench pins tools browser
 .PHONY: deploy token rotate-token local-aws build native-build artifact check-template cost
 
 run: install
 	$(BIN)/routines serve --demo
 
 test: .venv/dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -rfEs -n auto
 
 install: .venv/installed
+
+# For the console's tests: the Chromium on the PATH, or else Debian's, or else Playwright's.
+browser: .venv/dev
+	command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| { apt-get update -qq && apt-get install -qq --yes --no-install-recommends chromium fonts-liberation; } \
+		|| $(BIN)/playwright install --with-deps chromium
 
 check: .venv/dev
 	$(BIN)/ruff check .

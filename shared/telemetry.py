@@ -7,6 +7,7 @@ the log is a fault of ours and pages the operator, so an agent's failure is neve
 import logging
 import os
 import threading
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,19 +40,27 @@ class Total(NamedTuple):
     most: float = 0
 
 
+class _Sample(NamedTuple):
+    name: str
+    unit: MetricUnit
+    value: float
+    taken: float
+
+
+_GATHER_SECONDS = 2
 logger = Logger(service=os.environ.get("AWS_LAMBDA_FUNCTION_NAME", "routines"))
-_measured: ContextVar[list[tuple[str, MetricUnit, float]]] = ContextVar("measured")
+_measured: ContextVar[list[_Sample]] = ContextVar("measured")
 _totals: dict[str, Total] = {}
 _lock = threading.Lock()
 
 
 def count(name: Count, value: int = 1) -> None:
     if value:
-        _measured.get([]).append((name, MetricUnit.Count, value))
+        _note(name, MetricUnit.Count, value)
 
 
 def measure(name: Duration, milliseconds: float) -> None:
-    _measured.get([]).append((name, MetricUnit.Milliseconds, milliseconds))
+    _note(name, MetricUnit.Milliseconds, milliseconds)
 
 
 @contextmanager
@@ -74,7 +83,7 @@ def publish_metrics() -> None:
     metrics.add_dimension("Stack", stack)
     with _lock:
         while measured:
-            name, unit, value = measured.pop()
+            name, unit, value, _ = measured.pop()
             metrics.add_metric(name, unit, value)
             total = _totals.get(name, Total())
             _totals[name] = Total(total.samples + 1, total.sum + value, max(total.most, value))
@@ -94,6 +103,14 @@ def without_messages(record: logging.LogRecord) -> bool:
         record.exc_info, record.exc_text = None, _trace(error)
         vars(record).update(exception=record.exc_text, exception_name=type(error).__name__)
     return True
+
+
+def _note(name: str, unit: MetricUnit, value: float) -> None:
+    """A long invocation publishes as it goes, so that a crash loses little."""
+    measured, now = _measured.get([]), time.monotonic()
+    measured.append(_Sample(name, unit, value, now))
+    if any(now - oldest.taken > _GATHER_SECONDS for oldest in measured[:1]):
+        publish_metrics()
 
 
 def _counting_errors(record: logging.LogRecord) -> bool:

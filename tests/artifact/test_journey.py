@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from standardwebhooks import Webhook
 from shared.store.record import NO_GUILD
 from shared.store.records.chores import Shift
 from tests.support.clock import iso
+from tests.support.console import Console, at
 from tests.support.deployment import sample
 from tests.support.endpoint import Answer
 from tests.support.server import eventually
@@ -22,8 +24,8 @@ def due_soon_and_ticked(deployment, agent):
     # The ticker's cold start is paid for before the clock runs.
     deployment.invoke("ticker", sample("ticker"), seconds=6).result(60)
     first = deployment.store.get(Shift, NO_GUILD, "shift").holder
-    at = iso(datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=15))
-    deployment.api.routine(agent, at=at, instruction=INSTRUCTION)
+    soon = iso(datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=15))
+    deployment.api.routine(agent, at=soon, instruction=INSTRUCTION)
     eventually(lambda: deployment.store.get(Shift, NO_GUILD, "shift").holder != first)
     deployment.invoke("ticker", sample("ticker"))
 
@@ -90,6 +92,19 @@ def test_the_built_api_function_serves_a_page(deploy, path, content_type, text):
     assert reply.status_code == 200
     assert reply.headers["Content-Type"].startswith(content_type)
     assert text in reply.text
+
+
+def test_the_built_console_renders_a_guild_and_serves_the_files_that_its_page_names(deploy):
+    api = deploy().api
+    guild = api.guild("Night shift")
+    console = Console(api).sign_in()
+
+    page = console.get(at(guild))
+
+    assert (page.status_code, "Night shift" in page.words) == (200, True)
+    files = re.findall(r'(?:src|href)="(/[^"]+\.(?:css|js|svg)[^"]*)"', page.text)
+    assert files
+    assert {console.request("GET", file).status_code for file in files} == {200}
 
 
 def test_the_built_api_function_refuses_an_unknown_route(deploy):
