@@ -1,14 +1,14 @@
 """`routines apply`, `routines compile` and `routines checklist`."""
 
-import json
 import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer, echo
+from typer import Argument, Exit, Option, Typer
 
 from infra.cli.options import GuildOption, JsonOption
+from infra.cli.text import print_json, say
 
 app = Typer()
 Files = Annotated[Path, Argument(metavar="PATH", help="An agent.md, or a folder with some in it.")]
@@ -33,9 +33,9 @@ def apply(
     client = connect()
     switches = {"dry_run": dry_run, "prune": prune, "force": force, "paused": paused}
     applied = send(client, client.guild(guild)["id"], compiled, **switches)
-    echo(_json(applied) if as_json else "\n".join(in_words(applied, compiled)))
+    print_json(applied) if as_json else say("\n".join(in_words(applied, compiled)))
     if paused and not dry_run and not as_json:
-        echo("`routines checklist` lists what waits to be resumed.")
+        say("`routines checklist` lists what waits to be resumed.")
     if not dry_run and any(change["action"] == "drift" for change in applied["changes"]):
         raise Exit(1)
 
@@ -49,7 +49,7 @@ def compile_manifest(
     from infra.agent_files.printing import printable
 
     now = datetime.now(UTC)
-    echo(_json(printable(compile_files(path, None, now).manifest, now)))
+    print_json(printable(compile_files(path, None, now).manifest, now))
 
 
 @app.command()
@@ -61,7 +61,7 @@ def checklist(
     guild: GuildOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the routines that `apply --paused` made and nobody has resumed or dismissed."""
+    """List what a recipe left paused. `apply --paused` puts routines on this list."""
     from infra.cli.client import connect, named
 
     client = connect()
@@ -72,8 +72,4 @@ def checklist(
         ids = [named(routines, name, "routine on the checklist")["id"] for name in dismiss or ()]
         shown = client.post(f"{path}/dismiss", {"schedule_ids": None if dismiss_all else ids})
     lines = [f"[ ] {i['name']} ({i['agent']['name']}): {i['label']}" for i in shown["items"]]
-    echo(_json(shown) if as_json else "\n".join(lines) or "Nothing waits on the checklist.")
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)
+    print_json(shown) if as_json else say("\n".join(lines) or "Nothing waits on the checklist.")
