@@ -44,6 +44,19 @@ MEANINGS = {
     "last Sunday of the month at 9 and 17:30": ["03-28 09:00", "03-28 17:30", "04-25 09:00"],
     "first weekday of the month at 9": ["03-01 09:00", "04-01 09:00", "05-03 09:00"],
     "last business day of the month at 9 and 17:30": ["03-31 09:00", "03-31 17:30", "04-30 09:00"],
+    "twice daily at 9 and 17": ["03-01 09:00", "03-01 17:00", "03-02 09:00"],
+    "twice a month on the 1st and 15th at 9": ["03-01 09:00", "03-15 09:00", "04-01 09:00"],
+    "4 times an hour": ["03-01 08:15", "03-01 08:30"],
+    "every hour and a half": ["03-01 09:30", "03-01 11:00"],
+    "daily at half past 7 (weekends only)": ["03-06 07:30", "03-07 07:30", "03-13 07:30"],
+    "every first Monday at 9": ["03-01 09:00", "04-05 09:00"],
+    "end of month at 18h": ["03-31 18:00", "04-30 18:00"],
+    "at the end of each quarter at 9": ["03-31 09:00", "06-30 09:00", "09-30 09:00"],
+    "at 9am Asia/Tokyo every day": ["03-02 00:00"],
+    "every Friday at midnight": ["03-05 00:00"],
+    "daily at 3 and 15": ["03-01 15:00", "03-02 03:00"],
+    "hourly between 10pm and 1": ["03-01 22:00", "03-01 23:00", "03-02 00:00", "03-02 22:00"],
+    "`0 9 * * *`": ["03-01 09:00"],
     "0 9 * * MON-FRI": ["03-01 09:00", "03-02 09:00"],
     "RRULE:FREQ=MONTHLY;BYDAY=-1FR;BYHOUR=9": ["03-26 09:00", "04-30 09:00"],
 }
@@ -52,6 +65,14 @@ ONE_OFFS = {
     "in an hour": "2027-03-01 09:00",
     "in 2 days at 9": "2027-03-03 09:00",
     "tomorrow at 9": "2027-03-02 09:00",
+    "an hour from now": "2027-03-01 09:00",
+    "this evening at 7": "2027-03-01 19:00",
+    "day after tomorrow at 9": "2027-03-03 09:00",
+    "this Friday at 5pm": "2027-03-05 17:00",
+    "once on Monday at 7": "2027-03-08 07:00",
+    "once at 7": "2027-03-02 07:00",
+    "Friday, March 5 at 9am": "2027-03-05 09:00",
+    "at 2027-06-01 09:00 +02:00": "2027-06-01 07:00",
     "tonight at 9": "2027-03-01 21:00",
     "tonight at 1": "2027-03-02 01:00",
     "once on Feb 29 at noon": "2028-02-29 12:00",
@@ -118,7 +139,16 @@ def test_case_spacing_and_order_do_not_matter(words):
 
 
 @pytest.mark.parametrize(
-    "ending", ["America/New_York", "in america/new_york", "(America/New York)", "New York time"]
+    "ending",
+    [
+        "America/New_York",
+        "in america/new_york",
+        "(America/New York)",
+        "New York time",
+        "in New York",
+        "ET",
+        "Eastern",
+    ],
 )
 def test_a_trailing_zone_outranks_every_other(ending):
     cadence = settled(when=f"daily at 9 {ending}", timezone="Asia/Tokyo", local_zone="Europe/Paris")
@@ -149,6 +179,17 @@ def test_tomorrow_is_the_zones_own():
         "daily at 9 and 5",
         "daily at 3 and 5pm",
         "hourly between 9 and 5",
+        "every Friday at 4:30",
+        "tomorrow at 3",
+        "daily at 2pm and 4",
+        "daily at 8 and 8",
+        "hourly between 2pm and 5",
+        "tomorrow at midnight",
+        "twice a day at 9",
+        "Tuesday, March 5 at 9am",
+        "once on mon and fri at 9",
+        "daily this Friday at 9",
+        "once a day at random between 9 and 17 this Friday",
         "daily at 25",
         "daily at 13pm",
         "daily at 9 EST",
@@ -170,6 +211,22 @@ def test_what_is_unclear_is_refused_with_forms_that_work(words):
     forms = refused.value.facts["suggestions"]
     assert forms
     assert all(form in refused.value.detail and settled(when=form) for form in forms)
+
+
+@pytest.mark.parametrize(
+    ("words", "forms"),
+    [
+        ("every Tuesday", ["every Tuesday at 09:00"]),
+        ("Sunday at 8 UTC", ["every Sunday at 8 UTC", "once Sunday at 8 UTC"]),
+        ("next Friday at 10", ["this friday at 10"]),
+        ("hourly from 9 to 5", ["hourly from 9 to 5pm", "hourly from 9 to 5am"]),
+        ("daily at 9 PST", ["daily at 9 America/Los_Angeles"]),
+    ],
+)
+def test_a_suggestion_keeps_what_was_said(words, forms):
+    with pytest.raises(Unparseable) as refused:
+        settled(when=words)
+    assert refused.value.facts["suggestions"] == forms
 
 
 def test_no_word_is_ever_ignored():

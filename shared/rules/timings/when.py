@@ -2,23 +2,28 @@
 
 import re
 from calendar import day_name
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
 from itertools import product
 from typing import Any
 
-from shared.rules.errors import TooFrequent, Unparseable
+from shared.rules.errors import Invalid, TooFrequent, Unparseable
 from shared.rules.modifiers import WEEKDAYS, ActiveHours
 from shared.rules.timings import rrule_parts
 from shared.rules.timings.base import DAY, HOUR, LAST_YEAR, LEAST_SECONDS, MINUTE, listed
 from shared.rules.timings.rrule import read_rule
 from shared.rules.timings.when_clock import seconds_of, times_of_day
-from shared.rules.timings.when_words import Said, Unclear, read_clauses, tidied
+from shared.rules.timings.when_said import Said, Unclear
+from shared.rules.timings.when_tidying import tidied
+from shared.rules.timings.when_words import read_clauses
 from shared.rules.timings.when_writing import at_times, weekdays_in
+from shared.rules.timings.when_zone import split_zone
 from shared.rules.timings.window import Window
 from shared.rules.timings.wording import clock, duration
-from shared.rules.zones import find_zone, iso, wall_on, wall_time, zone, zones_of_place
+from shared.rules.zones import iso, wall_on, wall_time, zone
 
 Fields = dict[str, Any]
 FORMS = (
@@ -44,72 +49,66 @@ FORMS = (
 )
 _MOST_WORDS = 300
 _CRON = re.compile(r"@[a-z]+$|[\d*][\d*/,-]* [\d*][\d*/,-]* \S+ \S+ \S", re.I)
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d?:\d\d(:[\d.]+)?(Z|[+-][\d:]+)?", re.I)
+_INSTANT = re.compile(
+    r"(?:once )?(?:at |on )?(\d{4}-\d\d-\d\d[T ]\d\d?:\d\d(?::[\d.]+)?) ?(Z|[+-][\d:]+|)", re.I
+)
 _WEEK = {"weekdays", "repeats", "but_weekdays"}
 _TIME_OF_DAY = {"times", "half"}
-_ABBREVIATIONS = {
-    "e": "America/New_York",
-    "c": "America/Chicago",
-    "m": "America/Denver",
-    "p": "America/Los_Angeles",
-}
+_QUOTES = "\"'`\u201c\u201d"
 
 
 def compile_words(
     words: str, *, now: datetime, timezone: str | None, local_zone: str | None, has_start: bool
 ) -> Fields:
     """The fields of the cadence that the words stand for. A zone among them outranks the rest."""
-    text = " ".join(words[: rrule_parts.MOST_CHARACTERS * 2].split())
+    text = " ".join(words[: rrule_parts.MOST_CHARACTERS * 2].split()).strip(_QUOTES)
+    named = None
     try:
-        text, named = _split_zone(text)
+        text, named = split_zone(text)
         timezone = named or timezone
         if "FREQ=" in text.upper():
             return {"rrule": text, "timezone": timezone}
         if _CRON.match(text):
             return {"cron": text, "timezone": timezone}
-        if _INSTANT.fullmatch(text):
-            return {"at": text, "timezone": timezone}
-        if len(words) > _MOST_WORDS * 2 or len(text := tidied(text)) > _MOST_WORDS:
-            raise Unclear(f"This has over {_MOST_WORDS} characters.")
+        if instant := _INSTANT.fullmatch(text):
+            return {"at": instant[1] + instant[2], "timezone": timezone}
         timezone = timezone or local_zone or "UTC"
-        return {"timezone": timezone} | _meaning(read_clauses(text), now, timezone, has_start)
+        return {"timezone": timezone} | _meaning(_said(text), now, timezone, has_start)
     except Unclear as unclear:
-        forms = list(unclear.forms or get_close_matches(text[:_MOST_WORDS], FORMS, 3, cutoff=0))
+        own = (form.replace("{}", text) + f" {named}" * bool(named) for form in unclear.forms)
+        forms = [form for form in own if _works(form, now)][:3]
+        forms = forms or get_close_matches(text[:_MOST_WORDS], FORMS, 3, cutoff=0)
         detail = f"when: {unclear.problem} Try {listed([repr(form) for form in forms], 'or')}."
         raise Unparseable(detail, field="when", suggestions=forms) from None
 
 
-def _split_zone(text: str) -> tuple[str, str | None]:
-    words = re.sub(r"[()]|\.$", " ", text).split()
-    by_place = bool(words) and words[-1].lower() == "time"
-    words = words[: len(words) - by_place]
-    for size in range(min(3, len(words) - 1), 0, -1):
-        rest, name = " ".join(words[:-size]), " ".join(words[-size:])
-        rest = re.sub(r"(?i),? in$|,$", "", rest)
-        if short := re.fullmatch(r"([ecmp])[sd]?t", name.lower()):
-            # tzdata's EST and MST never go to summer time, which is seldom what is meant.
-            raise Unclear(f"{name} names no one zone.", f"{rest} {_ABBREVIATIONS[short[1]]}")
-        places = zones_of_place(name) if by_place else []
-        if found := find_zone(name) or find_zone(f"US/{name}" * by_place):
-            return rest, found
-        if len(places) == 1:
-            return rest, places[0]
-    return text, None
+def _said(text: str) -> Said:
+    if len(text) > _MOST_WORDS:
+        raise Unclear(f"This has over {_MOST_WORDS} characters.")
+    return read_clauses(tidied(text))
+
+
+def _works(form: str, now: datetime) -> bool:
+    try:
+        text, named = split_zone(form)
+        _meaning(_said(text), now, named or "UTC", has_start=False)
+    except (Unclear, Invalid):
+        return False
+    return True
 
 
 def _meaning(said: Said, now: datetime, timezone: str, has_start: bool) -> Fields:
     if not said.kinds:
         raise Unclear("This is empty.", *FORMS[:3])
+    if said.times and said.period and not said.random and (said.once or said.wakes is not None):
+        said = _counted(said)
     if said.random or said.wakes is not None:
         return _window(said, timezone)
     if said.step is not None:
         return _interval(said, said.step, timezone, has_start)
     dated = said.dates and said.months and not (said.period or said.repeats)
-    if (
-        said.delay is not None
-        or said.days_ahead is not None
-        or (dated and (said.year or said.once))
-    ):
+    relative = said.delay is not None or said.days_ahead is not None
+    if relative or said.once or said.coming or (dated and (said.year or said.weekdays)):
         return {"at": _once(said, now, timezone)}
     if said.kinds == {"period"} and said.period and said.period[1] > 1:
         unit, count = said.period
@@ -124,6 +123,15 @@ def _meaning(said: Said, now: datetime, timezone: str, has_start: bool) -> Field
 def _only(said: Said, allowed: set[str]) -> None:
     if said.kinds - allowed:
         raise Unclear("Its parts do not fit together as one schedule.")
+
+
+def _counted(said: Said) -> Said:
+    """In "twice a day at 9 and 17" the count says nothing new, but it must be right."""
+    days = said.places[0] if said.places else said.dates or weekdays_in(said)
+    named = len(times_of_day(said)) * (1 if said.period == ("day", 1) else len(days))
+    if named != (1 if said.once else said.wakes) or (said.once and said.wakes is not None):
+        raise Unclear(f"The count does not match the times named, which come to {named}.")
+    return replace(said, wakes=None, once=None)
 
 
 def _window(said: Said, timezone: str) -> Fields:
@@ -199,15 +207,27 @@ def _once(said: Said, now: datetime, timezone: str) -> str:
         if after_midnight and today.hour < 6:
             raise Unclear("At this hour, that could be either of two nights.", "in 2 hours")
         return wall_on(day + after_midnight, times[0]).isoformat()
-    _only(said, {"dates", "months", "year", "once", *_TIME_OF_DAY})
+    _only(said, {"dates", "months", "year", "once", "coming", "weekdays", *_TIME_OF_DAY})
+    for day in _days_meant(said, today.date()):
+        wall = wall_on(day.toordinal(), times[0])
+        if said.year or wall > today:
+            if said.weekdays not in (None, (day.weekday(),)):
+                raise Unclear(f"{day.isoformat()} is a {day_name[day.weekday()]}.")
+            return wall.isoformat()
+    raise Unclear("That is not one date on the calendar.", "once on March 3 at 9am")
+
+
+def _days_meant(said: Said, today: date) -> Iterator[date]:
+    """The dates that a one-off could fall on, in order."""
+    if not (said.dates or said.months):
+        week = (today + timedelta(days=ahead) for ahead in range(8))
+        yield from (day for day in week if day.weekday() in weekdays_in(said))
     dates = list(product(said.months or (), said.dates or ()))
     years = [said.year] if said.year else range(today.year, today.year + 9)
     for year in years if len(dates) == 1 else ():
         with suppress(ValueError):
-            wall = wall_on(date(year, *dates[0]).toordinal(), times[0])
-            if (said.year or wall > today) and 1970 < year <= LAST_YEAR:
-                return wall.isoformat()
-    raise Unclear("That is not one date on the calendar.", "once on March 3 at 9am")
+            if 1970 < year <= LAST_YEAR:
+                yield date(year, *dates[0])
 
 
 def _on_the_calendar(said: Said) -> Fields:
@@ -227,20 +247,23 @@ def _on_the_calendar(said: Said) -> Fields:
         "year": monthly and said.months and not on_weekdays,
     }
     if not complete[unit] or (said.dates and said.places):
-        raise Unclear("It is not clear which days are meant.")
+        raise Unclear("It is not clear which days are meant.", *_with_days(said))
     return at_times(times_of_day(said), said, unit, count)
 
 
+def _with_days(said: Said) -> list[str]:
+    at = "" if said.times else " at 09:00"
+    return [f"{{}} on {days}{at}" for days in ("Monday", "the 1st", "January 1")]
+
+
 def _either_way(said: Said) -> list[str]:
-    at = f"at {clock(said.times[0].second if said.times else 9 * HOUR)}"
     if said.weekdays:
-        return [f"every {day_name[said.weekdays[0]]} {at}", f"once on March 3 {at}"]
-    if said.places:
-        return [f"first Monday of the month {at}", f"every other Friday {at}"]
-    if said.dates:
-        recurring = "every year on March 3" if said.months else "monthly on the 1st"
-        return [f"{recurring} {at}", f"once on March 3 {at}"]
-    return [f"daily {at}", f"today {at}", f"tomorrow {at}"]
+        forms = ["every {}", "once {}"]
+    elif said.months:
+        forms = ["every year {}", "once {}"]
+    else:
+        forms = ["monthly {}", "daily {}", "once {}"]
+    return forms if said.times else [f"{form} at 09:00" for form in forms]
 
 
 def _first_day(rule: str, now: datetime, timezone: str) -> str:

@@ -1,19 +1,13 @@
 """Reading plain language into clauses. They may come in any order, and each word must be in one."""
 
 import re
-import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, fields
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 from shared.rules.timings.base import DAY, HOUR, MINUTE
+from shared.rules.timings.when_said import Clock, Said, Unclear
 
-_ONES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50}
-_NUMBERS = {word: number for number, word in enumerate((*_ONES, "ten", "eleven", "twelve"), 1)}
-_NUMBERS |= {"fifteen": 15, "sixty": 60, "ninety": 90, **_TENS}
-_NUMBER = rf"\b(?:({'|'.join(_TENS)}) (?:- )?(?=(?:{'|'.join(_ONES)})\b))?({'|'.join(_NUMBERS)})\b"
 _PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1}
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -42,68 +36,14 @@ _MONTH = (
 )
 _NTH = rf"(?:\d\d?(?:st|nd|rd|th)|{'|'.join(_PLACES)})"
 _NTHS = rf"{_NTH}(?:{_AND}(?:the )?{_NTH})*"
-_OF_MONTH = r" of (?:the|every|each|a) month"
-_CLOCK = r"(?:noon|midday|midnight|\d\d?(?:[:.h]\d\d(?::00)?)?(?: ?[ap]m| o'?clock)?)"
+_OF_MONTH = r" of (?:the |every |each |a )?month"
+_CLOCK = r"(?:noon|midday|midnight|\d\d?(?:[:.h]\d\d(?::00)?|h)?(?: ?[ap]m| o'?clock)?)"
 _TIME = rf"(?:12 noon|12 midnight|{_CLOCK})(?= |$)"
 _PLAIN_TIME = rf"(?=noon|midday|midnight|\d+(?:[:.]| ?[ap]m| o'?clock)){_TIME}"
 _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?)(?![a-z])"
 _AMOUNT = rf"\d{{1,7}}(?:\.\d{{1,2}})? ?{_UNIT}"
-_LENGTH = rf"(?:half (?:an |- )?hour|{_AMOUNT}(?:(?: and | )?{_AMOUNT})*)"
-
-
-class Unclear(Exception):
-    """What could not be understood, and forms to suggest if there are obvious ones."""
-
-    def __init__(self, problem: str, *forms: str) -> None:
-        self.problem, self.forms = problem, forms
-
-
-class Clock(NamedTuple):
-    second: int
-    certain: bool
-    """False for an hour from 1 to 12 with nothing to say which half of the day it is in."""
-    twelve_hour: bool = False
-
-
-@dataclass
-class Said:
-    """Each field is one kind of clause."""
-
-    step: int | None = None
-    period: tuple[str, int] | None = None
-    weekdays: tuple[int, ...] | None = None
-    """From Monday, which is 0."""
-    repeats: bool | None = None
-    but_weekdays: tuple[int, ...] | None = None
-    places: tuple[tuple[int, ...], int | None] | None = None
-    """Places in the month, and their weekday, or None for any working day."""
-    dates: tuple[int, ...] | None = None
-    months: tuple[int, ...] | None = None
-    year: int | None = None
-    times: tuple[Clock, ...] | None = None
-    half: str | None = None
-    past: int | None = None
-    between: tuple[Clock, ...] | None = None
-    wakes: int | None = None
-    random: bool | None = None
-    delay: int | None = None
-    days_ahead: int | None = None
-    once: bool | None = None
-
-    @property
-    def kinds(self) -> set[str]:
-        return {field.name for field in fields(self) if getattr(self, field.name) is not None}
-
-
-def tidied(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
-    text = re.sub(r"(?<![a-z])([ap])\. ?m\b\.?", r"\1m", text)
-    text = re.sub(r"(?<=[a-z])\.(?!\w)|[.!]\s*$", " ", text).replace("&", " and ")
-    text = re.sub(r"(?<=\d{4}-\d\d-\d\d)t", " ", text)
-    text = re.sub(r"[,/]|[-\u2010-\u2015]", lambda m: f" {m[0] if m[0] in ',/' else '-'} ", text)
-    text = " ".join(text.replace("@", " at ").split())
-    text = re.sub(rf"(?<=in )an?(?= {_UNIT})", "1", text)
-    return re.sub(_NUMBER, lambda m: str(_NUMBERS.get(m[1], 0) + _NUMBERS[m[2]]), text)
+_LENGTH = rf"{_AMOUNT}(?:(?: and | )?{_AMOUNT})*"
+_LIMIT = re.compile(r"(?:start|begin|end|until|till|for )")
 
 
 def read_clauses(text: str) -> Said:
@@ -112,7 +52,7 @@ def read_clauses(text: str) -> Said:
         matches = [(pattern.match(text, position), read) for pattern, read in _CLAUSES]
         match, read = max(matches, key=lambda each: each[0].end() if each[0] else 0)
         if not match:
-            raise Unclear(f"{text[position:][:40]!r} was not understood.")
+            raise _unread(text[position:])
         for name, value in read(match).items():
             if value is not None and getattr(said, name) not in (None, value):
                 raise Unclear(f"{match[0].strip()!r} does not fit with what comes before it.")
@@ -121,8 +61,17 @@ def read_clauses(text: str) -> Said:
     return said
 
 
+def _unread(rest: str) -> Unclear:
+    problem = f"{rest[:40]!r} was not understood."
+    if _LIMIT.match(rest):
+        problem += " A start or an end goes in starts_at, ends_at or max_runs."
+    elif rest.startswith("and "):
+        problem += " Two schedules take two routines."
+    return Unclear(problem)
+
+
 def _length(text: str) -> int:
-    amounts = re.findall(r"([\d.]+) ?([a-z])", text) or [("30", "m")]
+    amounts = re.findall(r"([\d.]+) ?([a-z])", text)
     seconds = sum(Fraction(number) * _SECONDS[unit] for number, unit in amounts)
     if seconds != int(seconds) or seconds > 3660 * DAY:
         raise Unclear(f"{text!r} is not a whole number of seconds within ten years.")
@@ -135,12 +84,12 @@ def _clocks(text: str) -> tuple[Clock, ...]:
 
 def _clock(text: str) -> Clock:
     if re.search("noon|mid", text):
-        return Clock(0 if "night" in text else 12 * HOUR, certain=True)
+        return Clock(0 if "night" in text else 12 * HOUR, certain=True, by_name=True)
     hour, minute = [*map(int, re.findall(r"\d+", text)), 0][:2]
     halved = text.endswith("m")
     if minute > 59 or (not 1 <= hour <= 12 if halved else hour * 60 + minute > 24 * 60):
         raise Unclear(f"{text!r} is not a time of day.")
-    certain = halved or text.startswith("0") or hour > 12
+    certain = halved or text.startswith("0") or hour > 12 or "h" in text
     hour = hour % 12 + 12 * text.endswith("pm") if halved else hour
     return Clock(hour * HOUR + minute * MINUTE, certain, halved)
 
@@ -182,13 +131,39 @@ def _on_weekdays(match: re.Match[str]) -> dict[str, Any]:
     return {"weekdays": days, "repeats": bool(match[1] or plural) or None, "period": period}
 
 
+def _next_weekday(match: re.Match[str]) -> dict[str, Any]:
+    raise Unclear(
+        f"{match[0].strip()!r} could be the coming one or the one after.",
+        match.string.replace("next ", "this ", 1),
+    )
+
+
 def _in_a_month(match: re.Match[str], **found: Any) -> dict[str, Any]:
     return {**found, "repeats": bool(match["monthly"]) or None}
 
 
 def _on_places(match: re.Match[str]) -> dict[str, Any]:
     weekday = _weekdays(match[2])[0] if re.fullmatch(_DAY, match[2]) else None
-    return _in_a_month(match, places=(_numbers(match[1], 23 if weekday is None else 5), weekday))
+    places = _numbers(match[1], 23 if weekday is None else 5)
+    found = _in_a_month(match, places=(places, weekday))
+    # "Every second Monday" may mean every other one. The first and the last have no such reading.
+    each = re.match(_EVERY, match[0]) and (len(places) > 1 or abs(places[0]) == 1)
+    return found | {"repeats": True} if each else found
+
+
+def _in_a_quarter(match: re.Match[str]) -> dict[str, Any]:
+    last = match[1] == "last"
+    months = tuple(range(3 if last else 1, 13, 3))
+    return {"dates": (-1 if last else 1,), "months": months, "repeats": True}
+
+
+def _so_many_times(match: re.Match[str]) -> dict[str, Any]:
+    wakes, random = int(match[1] or 2), bool(match[2]) or None
+    if match[3] != "hour":
+        return {"wakes": wakes, "random": random, "period": match[3] and (match[3], 1)}
+    if not wakes or 60 % wakes or random or match[0].startswith("up to"):
+        raise Unclear("Give the minutes between wake-ups.", "every 15 minutes")
+    return {"step": HOUR // wakes}
 
 
 def _on_a_date(day: str, month: int, year: str | None, every: str | None = None) -> dict[str, Any]:
@@ -213,8 +188,17 @@ _GRAMMAR: list[tuple[str, _Read]] = [
     (rf"(?:once )?{_EVERY} ({_LENGTH})", lambda m: {"step": _length(m[1])}),
     (rf"{_EVERY} (other )?(hour|minute)", lambda m: {"step": _SECONDS[m[2][0]] * (1 + bool(m[1]))}),
     (r"hourly|once (?:an|per) hour", lambda m: {"step": HOUR}),
-    (rf"(?:on )?({_EVERY} (other )?)?({_DAY_LIST})", _on_weekdays),
-    (rf"(?:except|but not)(?: on)? ({_DAY_LIST})", lambda m: {"but_weekdays": _weekdays(m[1])}),
+    (rf"(?:only )?(?:on )?({_EVERY} (other )?)?({_DAY_LIST})(?: only)?", _on_weekdays),
+    (
+        rf"(?:except(?: for)?|excluding|but not)(?: on)? ({_DAY_LIST})",
+        lambda m: {"but_weekdays": _weekdays(m[1])},
+    ),
+    (
+        rf"(?:this coming|this|the coming) ({_DAY})",
+        lambda m: {"weekdays": _weekdays(m[1]), "coming": True},
+    ),
+    (rf"next ({_DAY})", _next_weekday),
+    (rf"{_ON}(first|1st|last) day of (?:the |every |each )?quarter", _in_a_quarter),
     (rf"(?:{_ON}|{_EVERY} )({_NTHS}) ({_DAY}|{_WORKDAY})(?P<monthly>{_OF_MONTH})?", _on_places),
     (
         rf"(?:{_ON}|{_EVERY} (?=.*{_OF_MONTH}))({_NTHS})(?: day)?(?P<monthly>{_OF_MONTH})?",
@@ -248,11 +232,17 @@ _GRAMMAR: list[tuple[str, _Read]] = [
         lambda m: {"between": _clocks(m[0])},
     ),
     (
-        r"(?:up to )?(?:(\d{1,4}) ?(?:times|x)|twice)(?: (?:a|per) day)?",
-        lambda m: {"wakes": int(m[1] or 2), "period": ("day", 1) if "day" in m[0] else None},
+        r"(?:up to )?(?:(\d{1,4}) ?(random )?(?:times|x)|twice)"
+        r"(?: (?:an?|per) (hour|day|week|month))?",
+        _so_many_times,
     ),
     (r"randomly|at (?:a )?random(?: times?| moments?)?", lambda m: {"random": True}),
-    (rf"in ({_LENGTH})|({_LENGTH}) from now", lambda m: {"delay": _length(m[1] or m[2])}),
+    (
+        rf"(?:in|after) ({_LENGTH})(?:'? time| from now)?|({_LENGTH}) from now",
+        lambda m: {"delay": _length(m[1] or m[2])},
+    ),
+    (r"(?:the )?day after tomorrow", lambda m: {"days_ahead": 2}),
+    (r"this (morning|afternoon|evening)", lambda m: {"days_ahead": 0, "half": m[1]}),
     (r"today|tomorrow", lambda m: {"days_ahead": int("tomorrow" in m[0])}),
     (r"tonight", lambda m: {"days_ahead": 0, "half": "night"}),
     (r"once", lambda m: {"once": True}),

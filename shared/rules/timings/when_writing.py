@@ -7,7 +7,7 @@ from typing import Any
 from shared.rules.timings.base import DAY, HOUR, MINUTE
 from shared.rules.timings.days import check_spacing
 from shared.rules.timings.rrule_parts import WEEKDAYS
-from shared.rules.timings.when_words import Said, Unclear
+from shared.rules.timings.when_said import Said, Unclear
 
 _LAST_ONE = ((-1,), None)
 """The only working day of a month that a cron can name."""
