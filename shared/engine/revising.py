@@ -10,7 +10,7 @@ from shared.engine.health import examined, tell_of_change, with_plan
 from shared.engine.quiet import stretch_of
 from shared.rules.cadence import Cadence, label_of
 from shared.rules.ids import new_id
-from shared.rules.planning import plan_from, plan_modified
+from shared.rules.planning import Position, plan_from, plan_modified
 from shared.rules.timings.base import LEAST_GAP, listed
 from shared.store.records.hooks import HookState
 from shared.store.records.routines import Definition, Entry, Era, PauseCause, Routine
@@ -129,6 +129,9 @@ def _replanned(edit: Edit, before: Entry, after: Entry) -> Routine:
 
 def _planned(edit: Edit, routine: Routine, cadence: Cadence, was: Cadence | None = None) -> Routine:
     """From now, or from where the routine stood if `was` differs in its modifiers alone."""
+    if routine.paused == "ended":
+        # Only a new registration brings back a job that its owner has ended.
+        return routine.but(plan=Position(), ended=True)
     since, rng = _now_for(edit, routine), edit.rt.rng
     if cadence.window and routine.last_run_at:
         since = max(since, routine.last_run_at + LEAST_GAP)

@@ -110,6 +110,19 @@ def test_a_slot_that_calls_no_agent_uses_up_no_run(world, api, guild):
     assert api.get(path_of(routine))["ended"]
 
 
+def test_a_last_run_that_is_cancelled_after_an_edit_is_still_owed(world, api, guild, agent):
+    routine = api.routine(agent, max_runs=1)
+    world.clock.set(NINE)
+    claim(world, routine)
+
+    api.patch(path_of(routine), {"instruction": "Say it another way.", "paused": True})
+    world.run_for(minutes=2)
+    resumed = api.patch(path_of(routine), {"paused": False})
+
+    assert outcomes(api, guild) == [("cancelled", "paused")]
+    assert (resumed["ended"], resumed["runs_left"], len(resumed["next"])) == (False, 1, 1)
+
+
 def test_jitter_is_stable_for_a_slot_and_differs_between_routines(world, api, guild):
     routines = [api.routine(api.agent(guild, ECHO, f"A{n}"), jitter_seconds=1800) for n in range(4)]
     for routine in routines:

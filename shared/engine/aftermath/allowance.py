@@ -3,17 +3,20 @@
 from shared.engine.closing import Closing
 from shared.rules.planning import plan_from, runs_left
 from shared.rules.runs import Status
+from shared.store.records.routines import Definition
 
 
 def after_run(closing: Closing) -> None:
-    run, routine, definition = closing.run, closing.routine, closing.scene.definition
+    run, routine = closing.run, closing.routine
     unused = run.status is Status.SKIPPED or (run.status is Status.CANCELLED and not run.started_at)
-    if not (unused and run.trigger.has_slot and routine and definition and routine.plan.runs):
+    if not (unused and run.trigger.has_slot and routine and routine.plan.runs):
         return
     plan = routine.plan.but(runs=routine.plan.runs - 1)
-    was_last = routine.ended and runs_left(definition.cadence, routine.plan) == 0
-    if was_last and routine.definition_id == definition.id and routine.paused != "ended":
-        since = max(closing.now, run.scheduled_for)
-        plan = plan_from(definition.cadence, plan, now=since, rng=closing.scene.rt.rng)
-        routine = routine.but(ended=plan.next_run_at is None)
+    if routine.ended and routine.paused != "ended":
+        rt, since = closing.scene.rt, max(closing.now, run.scheduled_for)
+        # The run's own definition may have been edited while it waited.
+        current = rt.store.get(Definition, routine.guild_id, routine.definition_id)
+        if current and runs_left(current.cadence, routine.plan) == 0:
+            plan = plan_from(current.cadence, plan, now=since, rng=rt.rng)
+            routine = routine.but(ended=plan.next_run_at is None)
     closing.routine = closing.tx.put(routine.but(plan=plan))
