@@ -27,7 +27,7 @@ _PLAIN: dict[str, Any] = {
 }
 
 
-def _commands() -> dict[str, tuple[Typer, str]]:
+def commands() -> dict[str, tuple[Typer, str]]:
     """By name: the app that has it, and the first sentence of its help."""
     found = {}
     for module in modules_in("infra.cli.commands"):
@@ -43,7 +43,7 @@ def _commands() -> dict[str, tuple[Typer, str]]:
 
 class _OnDemand(TyperGroup):
     def __init__(self, **settings: Any) -> None:
-        self._known = _commands()
+        self._known = commands()
         # Typer suggests from these names when a command is misspelt.
         settings["commands"] = dict.fromkeys(self._known)
         super().__init__(**settings)

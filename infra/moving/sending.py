@@ -93,8 +93,9 @@ def _placed(found: Draft | Left, arrivals: Iterator[Json]) -> Json:
 def _sent(session: Session, contents: Contents, dry_run: bool) -> Iterator[tuple[Json, Json]]:
     """Each item with the answer to it. A dry run goes whole, since it keeps nothing of a part."""
     parts = [contents] if dry_run else list(_parts(contents))
-    progress = {"console": Console(stderr=True), "transient": True}
-    for part in track(parts, "Importing", disable=not sys.stderr.isatty(), **progress):  # type: ignore[arg-type]
+    console = Console(stderr=True)
+    quiet = len(parts) < 2 or not sys.stderr.isatty()
+    for part in track(parts, "Importing", disable=quiet, console=console, transient=True):
         body = inline_or_uploaded(session.client, session.guild["id"], "contents", part)
         answer = session.client.post(f"{session.path}/import", body | {"dry_run": dry_run})
         yield from zip((i for items in part.values() for i in items), answer["items"], strict=True)

@@ -58,7 +58,9 @@ def why(
     session = Session(guild, as_json)
     path = f"/api/schedules/{session.routine(routine, agent)['id']}/why"
     answer = session.client.get(path, when=" ".join(when or ["today"]))
-    session.answer(answer, "\n".join(answer["lines"]))
+    day = date.fromisoformat(answer["day"])
+    heading = f'"{answer["title"]}" on {day:%A} {day.day} {day:%B %Y} ({answer["timezone"]})'
+    session.answer(answer, "\n  ".join([heading, *answer["lines"]]))
 
 
 @app.command("next")

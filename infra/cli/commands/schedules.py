@@ -152,6 +152,8 @@ def edit(
     fields |= given(event=on and (row["event"] or {}) | {"type": on})
     fields |= given(deliver_to=deliver_to and list(filter(None, deliver_to)))
     fields |= given(**{"name" if row["name"] else "description": name})
+    if settings and not row["agent"]:
+        row |= session.client.get(path_of(row))
     fields = with_settings(fields, settings, row)
     target = session.agent_id(move_to)
     if target and not row["controls"]["reassign"]["allowed"]:

@@ -65,6 +65,7 @@ def show_one(row: Json, zone: tzinfo) -> None:
             or None,
             "Then": later,
             "Last run": last and state(last["status"]) + _ago(row["last_run_at"]),
+            "Its id": dim(row["last_run_id"]),
             "Error": last and last["error"],
             "Recent": ", ".join(f"{n} {word}" for word, n in Counter(row["recent"]).items()),
             "Delivers to": ", ".join(row["deliver_to"]),

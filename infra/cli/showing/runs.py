@@ -17,12 +17,12 @@ def show_list(session: Session, runs: list[Json]) -> None:
     columns = [
         Column(f"Due ({session.zone})"),
         Column("Routine", least=16),
-        Column("Agent", least=10, spare=3),
+        Column("Agent", least=10, spare=4),
         Column("Status"),
-        Column("Took", spare=2),
-        Column("Cost", spare=4),
-        Column("Result", least=20, spare=1, cut=True),
-        Column("Id", spare=5),
+        Column("Took", spare=3),
+        Column("Cost", spare=5),
+        Column("Result", least=14, spare=1, cut=True),
+        Column("Id", spare=2),
     ]
     display.table(
         columns,

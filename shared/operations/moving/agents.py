@@ -50,7 +50,8 @@ def add_without_secrets(
     agent, secret = add_agent(
         edit, caller, guild, given.but(runner=runner), job=job, agent_id=agent_id
     )
-    lost += [Secret(what=f"key in {name}") for name, url in runner.urls.items() if MASK in url]
+    # These come first, since a new address clears the credentials that were given for the old.
+    lost[:0] = [Secret(what=f"key in {name}") for name, url in runner.urls.items() if MASK in url]
     if runner.kind == "webhook":
         lost.append(Secret(what="signing secret", value=secret))
     if agent.pulls:

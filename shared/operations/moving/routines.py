@@ -38,7 +38,7 @@ def stage_routine(edit: Edit, caller: Caller, guild: Guild, saved: SavedRoutine)
         if not known.last_run_at and saved.cursors.last_run_at:
             _put_with_cursors(edit, known, saved.cursors)
             edit.log(known, "updated", f'Imported the cursors of "{name}"')
-        return arrival.but(id=known.id)
+        return arrival.but(id=known.id, detail=_difference(edit, known, saved))
 
     given, secrets = _given(saved), tuple[Secret, ...]()
     if isinstance(given, NewJob):
@@ -69,6 +69,19 @@ def stage_routine(edit: Edit, caller: Caller, guild: Guild, saved: SavedRoutine)
         detail=defect and f"It will never run as it is. {defect.detail}",
         secrets=secrets,
     )
+
+
+def _difference(edit: Edit, known: Routine, saved: SavedRoutine) -> str | None:
+    if not (here := present(edit, Definition, known.definition_id)):
+        return None
+    cadence = settle(saved, now=edit.now, local_zone=None, allow_never=True)
+    if label_of(here.cadence) != label_of(cadence):
+        other = f"another timing: {label_of(here.cadence)}"
+    elif here.instruction != saved.instruction.strip():
+        other = "another instruction"
+    else:
+        return None
+    return f"It is already here, with {other}. Edit it, or delete it and import again."
 
 
 def _given(saved: SavedRoutine) -> NewSchedule:
