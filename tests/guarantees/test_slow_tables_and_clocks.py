@@ -1,0 +1,133 @@
+"""Faults that the simulation found, each staged by itself."""
+
+from datetime import timedelta
+from unittest.mock import patch
+
+from shared.engine.leases import write_if_lease_held
+from shared.engine.outcomes import Setback
+from shared.engine.recovery import recover_if_due
+from shared.rules.errors import Unavailable
+from shared.rules.runs import LEASE, Reason
+from tests.support.api import path_of
+from tests.support.clock import NINE, iso
+from tests.support.staging import claim, invoke_for, outcomes, start
+
+SUCCEEDED = ("succeeded", None)
+
+
+def once_running(table, happen):
+    """`happen` comes at the first batch read after a run is marked as running."""
+    commit_each, get_many, marks = table.commit_each, table.get_many, []
+
+    def commit(commits):
+        bodies = (action.item.body for actions in commits for action in actions if action.item)
+        if not marks and any('"status":"running"' in body for body in bodies):
+            marks.append(happen)
+        return commit_each(commits)
+
+    def read(keys):
+        if marks == [happen]:
+            marks.append(None)
+            happen()
+        return get_many(keys)
+
+    return patch.multiple(table, commit_each=commit, get_many=read)
+
+
+def throttle():
+    raise Unavailable("The table is throttling.")
+
+
+def test_one_throttled_read_does_not_cost_a_run_its_call(world, api, guild, agent, endpoint):
+    digest = api.routine(agent)
+    world.clock.set(NINE)
+    run = claim(world, digest)
+
+    with once_running(world.table, throttle):
+        world.fire(invoke_for(run))
+    world.run_for(minutes=2)
+
+    assert (outcomes(api, guild), len(endpoint.calls)) == ([SUCCEEDED], 1)
+
+
+def test_no_agent_is_called_under_a_lease_that_has_gone(world, api, guild, agent, endpoint):
+    digest = api.routine(agent)
+    world.clock.set(NINE)
+    run = claim(world, digest)
+
+    def freeze():
+        world.clock.set(NINE + LEASE)
+        recover_if_due(world.rt, run.key)
+
+    with once_running(world.table, freeze):
+        world.fire(invoke_for(run))
+
+    assert (outcomes(api, guild), endpoint.calls) == ([("failed", "outcome-unknown")], [])
+
+
+def test_a_lease_worn_down_by_a_slow_table_is_renewed_first(world, api, guild, agent, endpoint):
+    digest = api.routine(agent)
+    world.clock.set(NINE)
+    run = claim(world, digest)
+
+    def at_the_first_lapse(_):
+        world.clock.set(NINE + LEASE)
+        recover_if_due(world.rt, run.key)
+        return endpoint.usual
+
+    endpoint.will(at_the_first_lapse)
+    with once_running(world.table, lambda: world.clock.advance(seconds=25)):
+        world.fire(invoke_for(run))
+
+    assert outcomes(api, guild) == [SUCCEEDED]
+
+
+def test_a_setback_that_is_written_again_uses_one_attempt(world, api, guild, agent):
+    digest = api.routine(agent)
+    world.clock.set(NINE)
+    setback = start(world, digest), Setback(Reason.OVERLOADED, "The agent answered 503.")
+
+    write_if_lease_held(world.rt, [setback])
+    write_if_lease_held(world.rt, [setback])
+
+    assert len(api.runs(guild)[0]["attempts"]) == 1
+
+
+def test_a_run_on_a_slow_clock_does_not_let_a_fired_slot_be_planned_again(world, api, agent):
+    digest = api.routine(agent)
+    world.run_until(NINE)
+    world.clock.advance(seconds=-2)
+    api.post(f"{path_of(digest)}/run")
+    world.drain()
+
+    api.patch(path_of(digest), {"paused": True})
+    resumed = api.patch(path_of(digest), {"paused": False})
+
+    assert resumed["next_run_at"] == iso(NINE + timedelta(days=1))
+
+
+def listed_runs(api, guild):
+    calendar = api.get(f"/api/guilds/{guild['id']}/calendar", **{"from": "2027-03-01"})
+    return [each["at"] for each in calendar["occurrences"] if each["run_id"]]
+
+
+def test_edits_on_clocks_that_differ_leave_the_past_in_the_calendar(world, api, guild, agent):
+    digest = api.routine(agent)
+    world.run_until(NINE + timedelta(minutes=1))
+
+    api.patch(path_of(digest), {"instruction": "Keep it short."})
+    world.clock.advance(milliseconds=-1)
+    api.patch(path_of(digest), {"instruction": "Keep it very short."})
+
+    assert listed_runs(api, guild) == [iso(NINE)]
+
+
+def test_a_new_timing_on_a_slow_clock_leaves_the_last_run_in_the_calendar(world, api, guild, agent):
+    digest = api.routine(agent)
+    world.run_until(NINE)
+    world.clock.advance(seconds=-1)
+
+    api.patch(path_of(digest), {"cron": "0 21 * * *"})
+    world.clock.advance(minutes=1)
+
+    assert listed_runs(api, guild) == [iso(NINE)]
