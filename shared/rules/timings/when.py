@@ -202,11 +202,11 @@ def _once(said: Said, now: datetime, timezone: str) -> str:
         raise Unclear("A one-off has one time.", "tomorrow at 9", "in 20 minutes")
     if said.delay is not None or said.days_ahead is not None:
         _only(said, {"days_ahead" if said.delay is None else "delay", "once", *_TIME_OF_DAY})
-        day = today.toordinal() + (said.days_ahead or (said.delay or 0) // DAY)
+        ordinal = today.toordinal() + (said.days_ahead or (said.delay or 0) // DAY)
         after_midnight = said.half == "night" and times[0] < 6 * HOUR
         if after_midnight and today.hour < 6:
             raise Unclear("At this hour, that could be either of two nights.", "in 2 hours")
-        return wall_on(day + after_midnight, times[0]).isoformat()
+        return wall_on(ordinal + after_midnight, times[0]).isoformat()
     _only(said, {"dates", "months", "year", "once", "coming", "weekdays", *_TIME_OF_DAY})
     for day in _days_meant(said, today.date()):
         wall = wall_on(day.toordinal(), times[0])
