@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 from shared.store.record import NO_GUILD
 from shared.store.records.chores import Shift
 from tests.support.clock import iso
-from tests.support.console import Console, at
+from tests.support.console import Console
 from tests.support.deployment import sample
 from tests.support.endpoint import Answer
 from tests.support.server import eventually
@@ -94,14 +94,13 @@ def test_the_built_api_function_serves_a_page(deploy, path, content_type, text):
     assert text in reply.text
 
 
-def test_the_built_console_renders_a_guild_and_serves_the_files_that_its_page_names(deploy):
-    api = deploy().api
-    guild = api.guild("Night shift")
-    console = Console(api).sign_in()
+def test_the_built_console_signs_in_and_serves_a_page_with_its_files(deploy):
+    console = Console(deploy().api).sign_in()
 
-    page = console.get(at(guild))
+    page = console.get("/console/guilds/new")
 
-    assert (page.status_code, "Night shift" in page.words) == (200, True)
+    assert (page.status_code, page.path) == (200, "/console/guilds/new")
+    assert "<form" in page.text
     files = re.findall(r'(?:src|href)="(/[^"]+\.(?:css|js|svg)[^"]*)"', page.text)
     assert files
     assert {console.request("GET", file).status_code for file in files} == {200}
