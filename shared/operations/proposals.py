@@ -45,7 +45,7 @@ def propose_create(
     def work(edit: Edit) -> Proposal:
         trial = Edit.begin(caller.rt, edit.guild_id, edit.actor)
         definition = define(trial, caller, *operated_agent(caller, agent_id), given)
-        after = add_routine(trial, agent_id, definition, paused="person" if given.paused else None)
+        after = add_routine(trial, agent_id, definition, paused=given.pause)
         return _file(edit, chat_id, agent_id, action="create", **_outcome(after, given))
 
     return change(caller, guild_of(agent_id), work)

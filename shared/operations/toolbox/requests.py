@@ -1,6 +1,5 @@
 """Finding what a model names, and making the change or proposing it."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -20,8 +19,6 @@ from shared.store.records.proposals import Proposal
 from shared.store.records.routines import Entry
 from shared.views.schedules import Schedule, schedule_view
 
-_CRON = re.compile(r"@\w+|([\d*][\d*/,-]*\s+){2}[\d*?L][\d*/,LW-]*(\s+\S+){2}")
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT")
 _GIVE_A_TIMING = 'Give words, such as "every Monday at 9am", or {"cron": "0 9 * * 1"}.'
 _MOST_NAMED = 10
 
@@ -73,12 +70,12 @@ def timing_fields(schedule: JsonValue, timezone: str | None) -> dict[str, Any]:
 
 
 def _timing_in(text: str) -> JsonValue:
-    """Besides words, models send cron expressions, instants and whole timings as text."""
+    """Besides words, models send whole timings as text."""
     if text.startswith("{"):
         with suppress(ValueError):
             timing: JsonValue = from_json(text)
             return timing
-    return {"cron" if _CRON.fullmatch(text) else "at" if _INSTANT.match(text) else "when": text}
+    return {"when": text}
 
 
 def own_routines(errand: Errand) -> list[Entry]:
