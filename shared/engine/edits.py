@@ -1,6 +1,7 @@
 """A change to a guild and its entry in the log, in one transaction."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -12,6 +13,8 @@ from shared.runtime import Runtime
 from shared.store.record import Record
 from shared.store.records.changes import Actor, Change, Ledger, Operation
 from shared.store.records.routines import Routine
+from shared.store.store import Loaded
+from shared.store.table import Key
 from shared.store.transaction import Transaction
 
 
@@ -29,6 +32,7 @@ class Edit:
     actor: Actor
     now: datetime
     _stored: list[Routine] | None = field(default=None, repr=False)
+    _loaded: dict[frozenset[Key], Loaded] = field(default_factory=dict, repr=False)
 
     @classmethod
     def begin(
@@ -42,6 +46,13 @@ class Edit:
     @property
     def guild_id(self) -> str:
         return self.ledger.guild_id
+
+    def load(self, keys: Iterable[Key]) -> Loaded:
+        """As stored. The many routines of one edit ask for the same records, and share the read."""
+        wanted = frozenset(keys)
+        if wanted not in self._loaded:
+            self._loaded[wanted] = self.rt.store.load(wanted)
+        return self._loaded[wanted]
 
     def log(
         self,
