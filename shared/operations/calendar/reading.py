@@ -1,22 +1,24 @@
 """A guild's calendar. It reads the runs that it lists and no others."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, datetime
 
 from shared.engine.health import shown_defect
 from shared.engine.tallies import tallies_on
 from shared.operations.calendar.counting import count_days
-from shared.operations.calendar.earlier import runs_just_before
+from shared.operations.calendar.earlier import MOST_LOOKUPS, runs_just_before
 from shared.operations.calendar.explaining import Telling
-from shared.operations.calendar.lives import History, read_history
+from shared.operations.calendar.lives import History, Life, read_history
 from shared.operations.calendar.tracks import MOST_A_ROUTINE, Track
 from shared.operations.callers import Caller
 from shared.operations.roster import Filters, Roster, read_roster
 from shared.rules.cadence import label_of
 from shared.rules.days import DAY, Period, read_period
+from shared.rules.ids import instant_in
+from shared.store.records.agents import Waiter
 from shared.store.records.runs import Run
 from shared.store.records.tallies import Tally
-from shared.views.calendar import Calendar, CalendarSchedule, Occurrence
+from shared.views.calendar import Calendar, CalendarDay, CalendarSchedule, Occurrence
 
 MOST_OCCURRENCES = 2000
 _USUAL_DAYS = 7
@@ -34,28 +36,38 @@ def calendar(
 def calendar_of(
     roster: Roster, history: History, period: Period, *, whole_guild: bool = False
 ) -> Calendar:
-    """For the whole guild, the days also count the routines that have since been forgotten."""
-    tracks = {life.id: Track(roster, history, period, life) for life in history.lives}
-    _add_runs_in_flight(roster, tracks)
-    tallies = _add_tallies(roster, period, tracks, whole_guild)
-    occurrences, schedules = _list(roster, period, list(tracks.values()))
+    tracks, days = count_tracks(roster, history, period, whole_guild=whole_guild)
+    occurrences, schedules = list_tracks(roster, period, tracks)
     routines = [life.routine for life in history.lives if life.routine]
-    planned = [r.plan.next_run_at for r in routines if not (r.paused or r.defect or r.lack)]
     return Calendar(
         start=period.start,
         end=period.end,
         now=roster.now,
         timezone=roster.guild.timezone or "UTC",
         occurrences=sorted(occurrences, key=lambda each: (each.at, each.schedule_id)),
-        days=count_days(period, tracks.values(), tallies, roster.kept_since),
+        days=days,
         truncated=[schedule.id for schedule in schedules if schedule.truncated],
         schedules=schedules,
         never_runs=[routine.id for routine in routines if shown_defect(routine)],
-        next_run_at=min(filter(None, planned), default=None)
-        if roster.guild.routines_enabled
-        else None,
+        next_run_at=soonest(roster, history),
         unreadable=roster.unreadable,
     )
+
+
+def count_tracks(
+    roster: Roster, history: History, period: Period, *, whole_guild: bool
+) -> tuple[list[Track], list[CalendarDay]]:
+    """For the whole guild, the days also count the routines that have since been forgotten."""
+    tracks = {life.id: Track(roster, history, period, life) for life in history.lives}
+    _add_runs_in_flight(roster, tracks)
+    tallies = _add_tallies(roster, period, tracks, whole_guild)
+    return list(tracks.values()), count_days(period, tracks.values(), tallies, roster.kept_since)
+
+
+def soonest(roster: Roster, history: History) -> datetime | None:
+    routines = [life.routine for life in history.lives if life.routine]
+    planned = [r.plan.next_run_at for r in routines if not (r.paused or r.defect or r.lack)]
+    return min(filter(None, planned), default=None) if roster.guild.routines_enabled else None
 
 
 def fair_shares(demands: Sequence[int], most: int) -> list[int]:
@@ -67,13 +79,24 @@ def fair_shares(demands: Sequence[int], most: int) -> list[int]:
     return shares
 
 
-def _add_runs_in_flight(roster: Roster, tracks: dict[str, Track]) -> None:
+def _add_runs_in_flight(roster: Roster, period: Period, tracks: dict[str, Track]) -> None:
     """Read before the counts, so that a run which ends meanwhile is not taken for a gap."""
     routines = [track.life.routine for track in tracks.values() if track.life.routine]
-    ids = filter(None, (name for r in routines for name in (r.active_run_id, r.approval_run_id)))
+    ids = [name for r in routines for name in (r.active_run_id, r.approval_run_id) if name]
+    ids += _queued_run_ids(roster, period, [tracks[r.id].life for r in routines if r.queued])
     for run in roster.rt.store.get_many(Run, roster.guild.id, ids).values():
-        if run.schedule_id and run.trigger.unattended and not run.status.finished:
-            tracks[run.schedule_id].in_flight.append(run)
+        track = tracks.get(run.schedule_id or "")
+        if track and run.trigger.unattended and not run.status.finished:
+            track.in_flight.append(run)
+
+
+def _queued_run_ids(roster: Roster, period: Period, lives: list[Life]) -> list[str]:
+    """The oldest of the period that wait for these routines' agents."""
+    agent_ids = {stretch.agent_id for life in lives for stretch in life.stretches}
+    waiters = roster.rt.store.query(Waiter, roster.guild.id) if lives else []
+    ids = (w.run_id for w in waiters if w.run_id and w.id.partition("#")[0] in agent_ids)
+    within = (each for each in ids if period.edges[0] <= instant_in(each) < period.edges[-1])
+    return sorted(within)[:MOST_OCCURRENCES]
 
 
 def _add_tallies(
@@ -99,10 +122,13 @@ def _has_windows(tracks: Iterable[Track]) -> bool:
     return any(each.definition.cadence.window for t in tracks for each in t.life.stretches)
 
 
-def _list(
+def list_tracks(
     roster: Roster, period: Period, tracks: list[Track]
 ) -> tuple[list[Occurrence], list[CalendarSchedule]]:
     rt, guild_id = roster.rt, roster.guild.id
+    if len(crowded := [track for track in tracks if track.overflows]) > MOST_LOOKUPS:
+        for track in crowded:
+            track.may_look_up = False
     shares = fair_shares([min(track.demand, MOST_A_ROUTINE) for track in tracks], MOST_OCCURRENCES)
     # One more than its share shows whether a routine is cut short.
     marks = [track.marks(share + 1) for track, share in zip(tracks, shares, strict=True)]
@@ -111,19 +137,20 @@ def _list(
     stored = rt.store.get_many(Run, guild_id, run_ids)
     runs = {name: run for name, run in stored.items() if not run.expired(roster.now)}
     tellings = [Telling(track, found, runs) for track, found in zip(tracks, listed, strict=True)]
-    puzzled = [telling.track.life.id for telling in tellings if telling.needs_earlier_run]
-    earlier = runs_just_before(rt, guild_id, puzzled, period.start)
+    puzzled = [telling.track.life for telling in tellings if telling.needs_earlier_run]
+    earlier = runs_just_before(roster, puzzled, period.start)
     occurrences: list[Occurrence] = []
     schedules: list[CalendarSchedule] = []
     for telling, found in zip(tellings, marks, strict=True):
         told = list(telling.occurrences(earlier.get(telling.track.life.id)))
         occurrences += told
-        if found:
-            schedules.append(_schedule(telling.track, len(told), len(found) > len(telling.marks)))
+        cut = len(found) > len(telling.marks) or not telling.track.may_look_up
+        if found or cut:
+            schedules.append(schedule_of(telling.track, len(told), cut))
     return occurrences, schedules
 
 
-def _schedule(track: Track, shown: int, truncated: bool) -> CalendarSchedule:
+def schedule_of(track: Track, shown: int, truncated: bool) -> CalendarSchedule:
     last = track.life.last
     return CalendarSchedule(
         id=track.life.id,
