@@ -20,6 +20,7 @@ from infra.local.folder import Folder, kept_secret
 from infra.local.functions import LocalFunctions
 from infra.local.gateway import gateway
 from infra.local.terminal import log_for_people
+from shared.garbage import collect_seldom
 from shared.operations.sessions import make_admin_link
 from shared.rules.addresses import check_url
 from shared.rules.errors import Conflict, Unavailable
@@ -43,6 +44,7 @@ class Serving:
 
 
 def serve(options: Serving) -> None:
+    collect_seldom()
     with holding(options.folder), _listen(options) as listener:
         asyncio.run(_serve(options, listener))
 
