@@ -59,7 +59,7 @@ def count_tracks(
 ) -> tuple[list[Track], list[CalendarDay]]:
     """For the whole guild, the days also count the routines that have since been forgotten."""
     tracks = {life.id: Track(roster, history, period, life) for life in history.lives}
-    _add_runs_in_flight(roster, tracks)
+    _add_runs_in_flight(roster, period, tracks)
     tallies = _add_tallies(roster, period, tracks, whole_guild)
     return list(tracks.values()), count_days(period, tracks.values(), tallies, roster.kept_since)
 
