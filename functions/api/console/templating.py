@@ -1,6 +1,8 @@
 """The templates, and what every one of them can call."""
 
 import json
+import re
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +14,20 @@ from functions.api.console.markdown import markdown
 from functions.api.console.routing import address
 from functions.api.console.visits import current
 from shared.rules.budgets import dollars
+from shared.rules.timings.wording import duration
 from shared.rules.zones import iso
+
+
+def problem(detail: str) -> str:
+    """Without the name of the field, with which the API begins it."""
+    return re.sub(r"^[a-z_][\w.]*: ", "", detail)
+
+
+def setting(value: object) -> str:
+    """The value of an option. The only number among them is a time limit."""
+    if isinstance(value, bool):
+        return t("common.on" if value else "common.off")
+    return duration(value) if isinstance(value, int) else str(value)
 
 
 @cache
@@ -41,6 +56,9 @@ def environment() -> Environment:
         "markdown": markdown,
         "dollars": dollars,
         "iso": iso,
+        "instant": datetime.fromisoformat,
+        "problem": problem,
+        "setting": setting,
         "number": "{:,}".format,
         "json": lambda value, indent=None: json.dumps(value, indent=indent, ensure_ascii=False),
     }

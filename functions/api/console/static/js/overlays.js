@@ -30,7 +30,10 @@ function fadeLater(shown) {
   setTimeout(leave, shown.matches(".bad") ? 2 * TOAST_MS : TOAST_MS);
 }
 
-export function place(popover, anchor) {
+const anchors = new WeakMap();
+
+export function place(popover, anchor = anchors.get(popover)) {
+  anchors.set(popover, anchor);
   const [box, { offsetWidth, offsetHeight }] = [anchor.getBoundingClientRect(), popover];
   const left = popover.dataset.align === "start" ? box.left : box.right - offsetWidth;
   const fits = box.bottom + GAP + offsetHeight < innerHeight;
@@ -38,15 +41,13 @@ export function place(popover, anchor) {
   popover.style.top = `${Math.max(GAP, fits ? box.bottom + GAP : box.top - GAP - offsetHeight)}px`;
 }
 
-on("beforetoggle", ".menu", (menu, event) => {
-  const anchor = document.querySelector(`[popovertarget="${menu.id}"]`);
-  if (anchor && event.newState === "open") requestAnimationFrame(() => place(menu, anchor));
-}, true);
+const placeOpen = () => all(".menu:popover-open").forEach((menu) => place(menu));
+on("click", "[popovertarget]", (button) => {
+  anchors.set(button.popoverTargetElement, button);
+  requestAnimationFrame(placeOpen);
+});
+addEventListener("scroll", placeOpen, true);
 on("click", ".menu :is(a, button):not([aria-disabled])", (item) => item.closest(".menu").hidePopover());
-addEventListener("scroll", () => all(".menu:popover-open").forEach((menu) => {
-  const anchor = document.querySelector(`[popovertarget="${menu.id}"]`);
-  if (anchor) place(menu, anchor);
-}));
 
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target !== dialog || !dialog.firstElementChild) return;

@@ -1,0 +1,141 @@
+"""The editor's form, to a routine's fields and back.
+
+The form remembers a print of what it started with, and only what differs from that is saved. So
+it leaves alone what it cannot show, and what someone else changed meanwhile.
+"""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+
+from functions.api.console.catalogue import t
+from functions.api.console.forms import Form
+from functions.api.console.timing_form import Fields, on_the_wall, timing_of, timing_values
+from shared.rules.errors import Invalid
+from shared.rules.model import digest
+from shared.rules.options import RoutineOptions
+from shared.views.schedules import Schedule
+
+GUIDED = ("when", "read", "do", "output", "if", "then", "never")
+ALIASES = {"budget.runs": "budget_runs", "budget.usd": "budget_usd", "deliver_to": "deliver_to"}
+_PLAIN = (
+    *("description", "instruction", "name", "model", "time_limit", "announce", "show_on_board"),
+    *("auto_pause_after", "quiet_backoff", "deliver_to", "when_missed"),
+    *("max_runs", "jitter_seconds"),
+)
+
+
+def blank_form(timezone: str, **more: object) -> Form:
+    usual = {"auto_pause_after": RoutineOptions().auto_pause_after, "when_missed": "run"}
+    return _remembering(
+        Form(timing_values(None, timezone) | usual | {"permissions": "default"} | more)
+    )
+
+
+def form_of(routine: Schedule, **more: object) -> Form:
+    values = {name: getattr(routine, name) for name in _PLAIN} | timing_values(routine, "UTC")
+    for name in ("starts_at", "ends_at"):
+        values[name] = on_the_wall(getattr(routine, name), routine.zone_name)
+    if routine.budget:
+        values |= {"budget_runs": routine.budget.runs, "budget_usd": routine.budget.usd}
+    permissions = routine.permissions if isinstance(routine.permissions, str) else "custom"
+    return _remembering(Form(values | {"permissions": permissions, "writing": "text"} | more))
+
+
+def changes_in(form: Form, *, new: bool) -> Fields:
+    """Refuses with all that cannot be read. A new routine always gets its words and its timing."""
+    changes, mistakes = {}, []
+    for name, read in _READERS.items():
+        try:
+            changes |= _if_changed(form, name, read(form), new and name in _ESSENTIAL)
+        except Invalid as mistake:
+            mistakes.append(mistake)
+    if mistakes:
+        raise Invalid(" ".join(each.detail for each in mistakes))
+    return changes
+
+
+def timing_changes_in(form: Form, *, new: bool) -> Fields:
+    changes: Fields = {}
+    for name in ("timing", *_LIMITS):
+        changes |= _if_changed(form, name, _READERS[name](form), new and name in _ESSENTIAL)
+    return changes
+
+
+def composed(form: Form) -> str:
+    """The guided answers as plain text."""
+    said = {name: form[f"guided_{name}"].strip() for name in GUIDED}
+    lines = [t(f"editor.line.{name}", text=said[name]) for name in GUIDED[:4] if said[name]]
+    if said["if"] and said["then"]:
+        lines.append(t("editor.line.if_then", case=said["if"].rstrip(",."), text=said["then"]))
+    else:
+        lines += [
+            t(f"editor.line.{name}", text=said[name]) for name in ("if", "then") if said[name]
+        ]
+    lines += [t("editor.line.never", text=said["never"])] * bool(said["never"])
+    return "\n".join(lines)
+
+
+def _if_changed(form: Form, name: str, fields: Fields, always: bool) -> Fields:
+    return fields if always or _print(name, fields) not in form["was"].split() else {}
+
+
+def _remembering(form: Form) -> Form:
+    prints = []
+    for name, read in _READERS.items():
+        with suppress(Invalid):
+            prints.append(_print(name, read(form)))
+    form["was"] = " ".join(prints)
+    return form
+
+
+def _print(name: str, fields: Fields) -> str:
+    return digest(json.dumps([name, fields]))[:12]
+
+
+def _instruction(form: Form) -> Fields:
+    text = composed(form) if form["writing"] == "guided" else form["instruction"].strip()
+    return {"instruction": text} if form["source"] != "heartbeat" else {}
+
+
+def _budget(form: Form) -> Fields:
+    limits = {"runs": form.whole("budget_runs"), "usd": form.amount("budget_usd")}
+    return {"budget": limits if set(limits.values()) != {None} else None}
+
+
+def _auto_pause(form: Form) -> Fields:
+    count = form.whole("auto_pause_after")
+    return {"auto_pause_after": RoutineOptions().auto_pause_after if count is None else count}
+
+
+def _one(name: str, read: Callable[[Form, str], object]) -> Callable[[Form], Fields]:
+    return lambda form: {name: read(form, name)}
+
+
+_ESSENTIAL = ("description", "instruction", "timing")
+_LIMITS = {
+    "starts_at": Form.text,
+    "ends_at": Form.text,
+    "max_runs": Form.whole,
+    "jitter_seconds": Form.whole,
+}
+_SIMPLE: dict[str, Callable[[Form, str], object]] = {
+    "description": lambda form, name: form[name].strip(),
+    "name": Form.text,
+    "model": Form.text,
+    "time_limit": Form.whole,
+    "announce": Form.choice,
+    "show_on_board": Form.choice,
+    "quiet_backoff": Form.flag,
+    "deliver_to": lambda form, name: sorted(form.all(name)),
+    "permissions": lambda form, name: form[name] or "default",
+    "when_missed": lambda form, name: form[name] or "run",
+    **_LIMITS,
+}
+_READERS: dict[str, Callable[[Form], Fields]] = {
+    "timing": timing_of,
+    "instruction": _instruction,
+    "budget": _budget,
+    "auto_pause_after": _auto_pause,
+    **{name: _one(name, read) for name, read in _SIMPLE.items()},
+}
