@@ -1,6 +1,7 @@
 """A day, and perhaps a time on it, as someone asking about a routine would name them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 
@@ -13,9 +14,21 @@ _NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _NAMED_TIMES = {"noon": time(12), "midnight": time()}
 _CLOCK = r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?::(?P<second>\d\d))?)? ?(?P<half>[ap]\.?m\.?)?"
 _TIME = rf"(?:at )?(?P<time>noon|midnight|{_CLOCK})"
-_DAY = r"(?:on )?(?P<day>(?:last |next )?[a-z]+|\d{4}-\d\d-\d\d)"
-_FORMS = [
-    re.compile(form, re.ASCII) for form in (_TIME, _DAY, f"{_DAY} {_TIME}", f"{_TIME} {_DAY}")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_NTH = r"\d\d?(?:st|nd|rd|th)?"
+_DAY = r"(?:on )?(?P<day>(?:last |this |next )?[a-z]+|\d{4}-\d\d-\d\d)"
+_DATE = rf"(?:on )?(?P<date>(?:{_MONTH} {_NTH}|{_NTH} (?:of )?{_MONTH})(?: \d{{4}})?)"
+_PART_OF_DAY = "(?:morning|afternoon|evening|night)"
+_WHOLE_DAYS = (
+    ("^last night$", "yesterday"),
+    (f"^(?:tonight|this {_PART_OF_DAY})$", "today"),
+    (f" {_PART_OF_DAY}$", ""),
+)
+_FORMS = [re.compile(_TIME, re.ASCII)] + [
+    re.compile(form, re.ASCII)
+    for day in (_DATE, _DAY)
+    for form in (day, f"{day} {_TIME}", f"{_TIME} {day}")
 ]
 _LONGEST_AWAY = 3650 * DAY
 
@@ -43,15 +56,18 @@ def read_moment(text: str, timezone: str | None, *, now: datetime) -> Moment:
 def _read(text: str, timezone: str | None, now: datetime) -> Moment:
     tz = zone(timezone)
     today = wall_time(now, tz).date()
+    for part, whole in _WHOLE_DAYS:
+        text = re.sub(part, whole, text)
     match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if not match:
         return _instant(text, timezone)
     parts = match.groupdict()
-    day = _day(parts["day"], today) if parts.get("day") else today
+    named = parts.get("day") or parts.get("date")
+    day = (_date if parts.get("date") else _day)(named, today) if named else today
     if not parts.get("time"):
         return Moment(day, None)
     wall = datetime.combine(day, _time(parts))
-    if not parts.get("day") and fixed_instant(wall, tz) > now:
+    if not named and fixed_instant(wall, tz) > now:
         wall -= DAY
     return Moment(wall.date(), fixed_instant(wall, tz))
 
@@ -71,8 +87,20 @@ def _day(text: str, today: date) -> date:
         return date.fromisoformat(text)
     which, _, name = text.rpartition(" ")
     (weekday,) = (n for n, each in enumerate(_WEEKDAYS) if len(name) > 2 and each.startswith(name))
-    back = (today.weekday() - weekday) % 7
-    return today - {"": back, "last": back or 7, "next": back - 7}[which] * DAY
+    this = today.weekday() - weekday
+    back = this % 7
+    return today - {"": back, "last": back or 7, "this": this, "next": back - 7}[which] * DAY
+
+
+def _date(text: str, today: date) -> date:
+    """With no year, it is the nearest such day."""
+    month = _MONTHS.index(re.findall(_MONTH, text)[0][:3]) + 1
+    day, *year = map(int, re.findall(r"\d+", text))
+    days = []
+    for each in year or range(today.year - 1, today.year + 2):
+        with suppress(ValueError):
+            days.append(date(each, month, day))
+    return min(days, key=lambda each: abs(each - today))
 
 
 def _time(parts: dict[str, str]) -> time:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, Self
 
+from shared.rules.budgets import dollars
 from shared.rules.model import Model
 from shared.store.records.tallies import Tally
 
@@ -71,13 +72,6 @@ class Totals(Model):
     agents: list[NamedSum]
     """The dearest first, as are the schedules."""
     schedules: list[NamedSum]
-
-
-def dollars(amount: float) -> str:
-    """A real cost, however small, never reads as nothing."""
-    if 0 < amount < 0.0001:
-        return "under $0.0001"
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 def _in_words(cost_usd: float | None, unmeasured: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from bench.support.filling import fill
 from shared.operations.calendar.reading import fair_shares
 from tests.support.api import path_of
 from tests.support.clock import utc
+from tests.support.endpoint import Answer
 from tests.support.meter import MeteredTable
 from tests.support.world import World
 
@@ -171,3 +173,43 @@ def test_requests_do_not_grow_with_the_routines_and_only_listed_runs_are_read(ta
     with world.table.billing() as bill:
         assert len(world.api.get(f"{path}/overview")["items"]) == 50
     assert bill.requests <= 6
+
+
+@pytest.fixture
+def few_lookups(monkeypatch):
+    """Two routines are then too many to ask one by one."""
+    for module in ("earlier", "reading"):
+        monkeypatch.setattr(f"shared.operations.calendar.{module}.MOST_LOOKUPS", 1)
+
+
+def lists_asked(world, ask):
+    with patch.object(world.table, "listed", wraps=world.table.listed) as listed:
+        return ask(), listed.call_count
+
+
+def test_many_busy_triggers_are_cut_short_and_not_asked_in_turn(
+    world, api, echo, read, few_lookups
+):
+    ids = {api.routine(echo, event={"type": "ticket.opened"})["id"] for _ in range(2)}
+    for number in range(22):
+        read.event(str(number))
+        world.run_for(seconds=1)
+
+    calendar, asked = lists_asked(world, read.calendar)
+
+    assert (asked, len(calendar["occurrences"]), set(calendar["truncated"])) == (0, 40, ids)
+    assert calendar["days"][0]["ran"] == 44
+    assert len(read.story(schedule_id=min(ids))) == 22
+
+
+def test_gaps_of_many_routines_are_explained_without_asking_each(
+    world, api, agent, endpoint, read, few_lookups
+):
+    endpoint.usual = Answer(200, "[SILENT]")
+    for _ in range(3):
+        api.routine(agent, quiet_backoff=True)
+    world.run_until(utc("2027-03-04T12:00"))
+
+    story, asked = lists_asked(world, lambda: read.story("2027-03-04"))
+
+    assert (asked, story) == (0, ["04T09:00 did_not_run quiet-backoff"] * 3)

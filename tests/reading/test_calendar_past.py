@@ -365,3 +365,27 @@ def test_a_change_of_zone_invents_no_gap_in_the_days_already_counted(world, api,
     assert read.story("2027-03-01", "2027-03-12") == ["01T23:00 ran", "08T23:00 ran"]
     days = read.calendar("2027-03-01", "2027-03-12")["days"]
     assert [day["day"] for day in days if day["ran"]] == ["2027-03-01", "2027-03-09"]
+
+
+def test_events_that_wait_for_their_agent_are_shown_and_counted(world, api, guild, echo, read):
+    api.routine(echo, event={"type": "ticket.opened"})
+    other = api.routine(echo, event={"type": "ticket.closed"})
+    api.post(f"/api/agents/{echo['id']}/busy", {"seconds": 600})
+    read.event("first")
+    read.event("second")
+    read.event("third", "ticket.closed")
+
+    assert [line.split()[1] for line in read.story()] == ["running"] * 3
+    [its_own] = read.calendar(schedule_id=other["id"])["occurrences"]
+    assert its_own["run_status"] == "queued"
+
+
+def test_a_run_cancelled_days_later_changes_the_day_that_was_read(world, api, guild, read):
+    api.routine(api.agent(guild, {"kind": "pull"}), event={"type": "ticket.opened"})
+    read.event("first")
+    world.clock.advance(days=3)
+    assert read.story()[0].endswith("running")
+
+    api.post(f"/api/runs/{api.runs(guild)[0]['id']}/cancel")
+
+    assert read.story()[0].endswith("did_not_run cancelled")

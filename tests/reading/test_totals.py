@@ -2,9 +2,9 @@
 
 import pytest
 
+from shared.rules.budgets import dollars
 from shared.rules.errors import Unavailable
 from shared.store.records.tallies import DayBook
-from shared.views.totals import dollars
 from tests.support.api import path_of
 from tests.support.clock import utc
 from tests.support.endpoint import Answer

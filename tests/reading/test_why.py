@@ -19,6 +19,14 @@ from tests.support.clock import START, utc
         ("next mon", "03-08", None),
         ("on  Fri", "02-26", None),
         ("2027-03-05", "03-05", None),
+        ("this friday", "03-05", None),
+        ("Friday night", "02-26", None),
+        ("last night", "02-28", None),
+        ("this morning", "03-01", None),
+        ("Feb 26", "02-26", None),
+        ("March 5, 2027 5pm", "03-05", "03-05T16:00"),
+        ("5th of March at 17:00", "03-05", "03-05T16:00"),
+        ("friday 5", "02-26", "02-26T04:00"),
         ("Friday, 5 p.m.", "02-26", "02-26T16:00"),
         ("yesterday at 9.30", "02-28", "02-28T08:30"),
         ("noon tomorrow", "03-02", "03-02T11:00"),
@@ -34,7 +42,9 @@ def test_a_moment_is_read_as_people_name_it(when, day, at):
     assert (str(moment.day), moment.at) == (f"2027-{day}", at and utc(f"2027-{at}"))
 
 
-@pytest.mark.parametrize("when", ["", "soon", "13pm", "25:00", "friday week", "0001-01-01T00:00Z"])
+@pytest.mark.parametrize(
+    "when", ["", "soon", "13pm", "25:00", "friday week", "feb 30", "0001-01-01T00:00Z"]
+)
 def test_any_other_moment_is_refused_with_examples(when):
     with pytest.raises(Invalid, match="yesterday 9am"):
         read_moment(when, "America/New_York", now=START)

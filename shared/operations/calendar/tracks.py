@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from heapq import merge
-from itertools import islice
+from itertools import islice, takewhile
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -54,6 +54,8 @@ class Track:
     margins: list[tuple[date, Tally]] = field(default_factory=list)
     """Its counts on the days either side, where a window that spans midnight may have its run."""
     in_flight: list[Run] = field(default_factory=list)
+    may_look_up: bool = True
+    """If not, it is cut short where only its own list of runs could say what came next."""
 
     @cached_property
     def owed_since(self) -> datetime | None:
@@ -91,6 +93,8 @@ class Track:
     @property
     def demand(self) -> int:
         """How many occurrences it has in the period: never too few, and seldom too many."""
+        if not self.may_look_up:
+            return len(self.marks(MOST_A_ROUTINE))
         asked = slice(
             self.period.piece_of(self.period.start), self.period.piece_of(self.period.end)
         )
@@ -101,7 +105,15 @@ class Track:
     def marks(self, most: int) -> list[Mark]:
         """Its first occurrences in the period."""
         series = [self._slot_marks(), self._asked_for(self.bands), self._run_marks()]
-        return list(islice(_once_each(merge(*series, key=attrgetter("at"))), most))
+        marks = _once_each(merge(*series, key=attrgetter("at")))
+        if not self.may_look_up:
+            marks = takewhile(lambda mark: mark.at <= self._known_until, marks)
+        return list(islice(marks, most))
+
+    @property
+    def overflows(self) -> bool:
+        """Whether it has runs that neither its timing nor its counts name."""
+        return bool(self._overflowing)
 
     @property
     def _stopped(self) -> bool:
@@ -212,13 +224,19 @@ class Track:
     def _overflowing(self) -> list[tuple[date, Tally]]:
         return [(day, tally) for day, tally in self.tallies if tally.overflows]
 
+    @cached_property
+    def _known_until(self) -> datetime:
+        """The last run that is named on the first day that has more."""
+        ends = self._overflowing[0][1].unforeseen
+        return instant_in(with_guild("run", self.roster.guild.id, max(ends)))
+
     def _run_marks(self) -> Iterator[Mark]:
         """The index is asked only on reaching a day with more such runs than its count names."""
-        if not self._overflowing:
+        if not self._overflowing or not self.may_look_up:
             yield from self._runs_asked_for
             return
         period, crowded = self.period, self._overflowing[0][0]
-        yield from (each for each in self._runs_asked_for if period.days.day_of(each.at) <= crowded)
+        yield from (each for each in self._runs_asked_for if each.at <= self._known_until)
         dawn = period.edges[period.piece_days.index(crowded)]
         yield from self._listed_runs(max(period.start, dawn))
 

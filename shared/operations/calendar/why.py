@@ -7,6 +7,7 @@ from shared.operations.calendar.lives import TICK, Life, read_history
 from shared.operations.calendar.reading import calendar_of
 from shared.operations.callers import Caller
 from shared.operations.roster import Filters, Roster, read_roster
+from shared.rules.budgets import dollars
 from shared.rules.cadence import label_of
 from shared.rules.days import DAY, Period, midnight
 from shared.rules.errors import NotFound
@@ -15,7 +16,6 @@ from shared.rules.moments import read_moment
 from shared.rules.zones import wall_time, zone
 from shared.views.calendar import Explanation, Occurrence
 from shared.views.health import health_of
-from shared.views.totals import dollars
 
 _VERBS = {
     "ran": "Ran",

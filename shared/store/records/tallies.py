@@ -41,7 +41,7 @@ class Tally(NamedTuple):
     @property
     def overflows(self) -> bool:
         """Whether it may have more unforeseen runs than it names."""
-        return len(self.unforeseen) == MOST_UNFORESEEN
+        return len(self.unforeseen) == MOST_UNFORESEEN < self.slot_runs + self.event_runs
 
     @property
     def event_runs(self) -> int:
