@@ -5,8 +5,10 @@ from typing import Literal, TypeVar
 
 from shared.rules.channels import LONGEST_DELIVERY
 from shared.rules.ids import derived_id, timed_id
+from shared.rules.jobs import shown_agent_id
 from shared.rules.model import storable
-from shared.runtime import Runtime
+from shared.runtime import Runtime, races
+from shared.store.records.changes import SYSTEM
 from shared.store.records.channels import Delivery
 from shared.store.records.guilds import Guild
 from shared.store.records.notices import Activity, Attention, News, Notice, Resolved, Told
@@ -42,7 +44,19 @@ def withdraw_attention(tx: Transaction, rt: Runtime, guild_id: str, once: str) -
     if told := rt.store.get(Told, guild_id, _told_id(guild_id, once)):
         tx.delete(told)
         if item := rt.store.get(Attention, guild_id, told.notice_id):
-            resolve(tx, item, "Routines", rt.clock.now())
+            resolve(tx, item, SYSTEM.name, rt.clock.now())
+
+
+def resolve_all_about(rt: Runtime, guild_id: str, subject_id: str, deleted_at: datetime) -> None:
+    """The items of a deleted routine, or those of a deleted agent that name no routine."""
+    for _ in races():
+        transactions = []
+        for item in rt.store.query(Attention, guild_id):
+            if (item.schedule_id or item.agent_id) == subject_id and item.created_at <= deleted_at:
+                transactions.append(tx := Transaction())
+                resolve(tx, item, SYSTEM.name, rt.clock.now())
+        if all(rt.commit_each(transactions)):
+            return
 
 
 def resolve(tx: Transaction, item: Attention, by: str, now: datetime) -> Resolved:
@@ -88,7 +102,9 @@ def _tell(
             return None
         tx.put(told)
     news = news.but(
-        title=storable(news.title)[:_MOST_TITLE], detail=storable(news.detail)[:_MOST_DETAIL]
+        title=storable(news.title)[:_MOST_TITLE],
+        detail=storable(news.detail)[:_MOST_DETAIL],
+        agent_id=shown_agent_id(news.agent_id),
     )
     notice = kind.showing(
         news, guild_id=guild.id, id=notice_id, created_at=now, expires_at=expires_at

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from shared.engine.notices import quoted, raise_attention, withdraw_attention
+from shared.engine.notices import quoted, raise_attention, resolve_all_about, withdraw_attention
 from shared.runtime import Runtime, races
 from shared.store.records.guilds import Guild
 from shared.store.records.notices import News, Verdict
-from shared.store.records.routines import Entry
+from shared.store.records.routines import Entry, Routine
 from shared.store.table import Key
 from shared.store.transaction import Transaction
 
@@ -26,11 +26,18 @@ def note_verdict(tx: Transaction, entry: Entry, problem: str | None, now: dateti
     tx.overwrite(Verdict(guild_id=routine.guild_id, id=routine.id, due=now, news=news))
 
 
+def note_deletion(tx: Transaction, routine: Routine, now: datetime) -> None:
+    """Likewise one action. Its open items, of any topic, are then resolved."""
+    tx.overwrite(Verdict(guild_id=routine.guild_id, id=routine.id, due=now, deleted=True))
+
+
 def tell_verdict(rt: Runtime, key: Key) -> None:
     for _ in races():
         verdict, tx = rt.store.at(Verdict, key), Transaction()
         if not verdict:
             return
+        if verdict.deleted:
+            resolve_all_about(rt, verdict.guild_id, verdict.id, verdict.due)
         tx.delete(verdict)
         guild, once = (
             rt.store.get(Guild, verdict.guild_id, verdict.guild_id),

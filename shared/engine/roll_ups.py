@@ -9,7 +9,7 @@ from shared.rules.runs import Status
 from shared.runtime import Runtime, races
 from shared.store.records.guilds import Guild
 from shared.store.records.notices import News, RollUp
-from shared.store.records.routines import Entry
+from shared.store.records.routines import Entry, Routine
 from shared.store.table import Key
 from shared.store.transaction import Transaction
 
@@ -35,14 +35,15 @@ def roll_up(closing: Closing, entry: Entry) -> None:
 
 
 def summarise_if_due(rt: Runtime, key: Key) -> None:
-    """A summary with a failure in it is an attention item."""
+    """A summary with a failure in it is an attention item, unless its routine has been deleted."""
     for _ in races():
         roll, tx = rt.store.at(RollUp, key), Transaction()
         if not roll or rt.clock.now() < roll.due:
             return
         tx.delete(roll)
         if (guild := rt.store.get(Guild, roll.guild_id, roll.guild_id)) and not guild.deleted:
-            (raise_attention if roll.failed else record_activity)(tx, rt, guild, _summary(roll))
+            urgent = roll.failed and rt.store.get(Routine, guild.id, roll.schedule_id)
+            (raise_attention if urgent else record_activity)(tx, rt, guild, _summary(roll))
         if rt.commit(tx):
             return
 

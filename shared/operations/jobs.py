@@ -30,12 +30,14 @@ from shared.operations.editing import change, create
 from shared.operations.purging import purge_agent
 from shared.operations.schedules import NewSchedule, SchedulePatch, define, patched
 from shared.rules.errors import NotFound
-from shared.rules.ids import guild_of
+from shared.rules.ids import guild_of, new_id
+from shared.rules.jobs import BEHIND_A_JOB, source_name
 from shared.rules.model import omitted, one_line
 from shared.rules.options import Instruction
 from shared.rules.planning import Position
 from shared.rules.runners import Runner
 from shared.store.records.agents import Agent
+from shared.store.records.changes import Change
 from shared.store.records.chores import AgentPurge
 from shared.store.records.guilds import Guild
 from shared.store.records.routines import Entry, Owner, Routine
@@ -46,7 +48,7 @@ from shared.views.schedules import schedule_fields
 
 
 def _check_source(text: str) -> str:
-    source = re.sub(r"[\s-]+", "_", text.strip().lower())
+    source = source_name(text)
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", source):
         raise ValueError("Use up to 40 letters, digits and underscores, such as data_sync")
     if source in ("routine", "heartbeat", "trigger"):
@@ -88,11 +90,27 @@ class JobPatch(SchedulePatch):
     """That its `pause_warning` has been read."""
 
 
+class _OfJob(Edit):
+    """Logs a change to the agent behind a job as a change to the job."""
+
+    job_id: str
+
+    @classmethod
+    def within(cls, edit: Edit, job_id: str) -> Edit:
+        inner = cls(edit.rt, edit.tx, edit.ledger, edit.actor, edit.now)
+        inner.job_id = job_id
+        return inner
+
+    def append(self, change: Change) -> None:
+        super().append(change.but(target_kind=Routine.kind, target_id=self.job_id))
+
+
 def create_job(caller: Caller, guild_id: str, given: NewJob) -> NewJobView:
     def work(edit: Edit) -> NewJobView:
         guild = operated_guild(caller, guild_id)
         behind = NewAgent(name=given.owner.name, runner=given.runner)
-        agent, secret = add_agent(edit, caller, guild, behind, job=True)
+        its_id = new_id(BEHIND_A_JOB, guild.id)
+        agent, secret = add_agent(edit, caller, guild, behind, job=True, agent_id=its_id)
         definition = define(edit, caller, guild, agent, given.but(instruction=given.instruction))
         entry = add_routine(edit, agent.id, definition, paused=given.pause)
         return NewJobView.showing(_view(agent, entry), signing_secret=secret)
@@ -117,7 +135,7 @@ def list_jobs(
     entries: Sequence[Entry] = [
         entry
         for entry in entries_of(store, store.query(Routine, guild_id, after=cursor))
-        if entry.definition.owner and source in (None, entry.definition.source)
+        if entry.definition.owner and (not source or source_name(source) == entry.definition.source)
     ]
     page = entries[:limit]
     agents = store.get_many(Agent, guild_id, (entry.routine.agent_id for entry in page))
@@ -140,13 +158,11 @@ def update_job(caller: Caller, job_id: str, patch: JobPatch) -> Job:
         pauses = after.routine.paused or until not in (None, entry.definition.cadence.paused_until)
         if pauses and not entry.routine.paused:
             require_acknowledged(entry, patch.acknowledge)
-        behind = AgentPatch()
+        if "owner" in patch.model_fields_set and patch.owner.name != agent.name:
+            agent = edit.tx.put(agent.but(name=patch.owner.name))
         if "runner" in patch.model_fields_set:
-            behind = behind.but(runner=patch.runner)
-        if "owner" in patch.model_fields_set:
-            behind = behind.but(name=patch.owner.name)
-        if behind.model_fields_set:
-            agent = revise_agent(edit, caller, guild, agent, behind)
+            behind = AgentPatch().but(runner=patch.runner)
+            agent = revise_agent(_OfJob.within(edit, job_id), caller, guild, agent, behind)
         return _view(agent, revise_routine(edit, entry, after))
 
     return change(caller, guild_of(job_id), work)
@@ -167,7 +183,9 @@ def end_job(caller: Caller, job_id: str) -> Job:
 
 def rotate_job_secret(caller: Caller, job_id: str, rotation: Rotation) -> SecretView:
     def work(edit: Edit) -> SecretView:
-        return replace_secret(edit, _operated_job(caller, job_id)[1], rotation)
+        return replace_secret(
+            _OfJob.within(edit, job_id), _operated_job(caller, job_id)[1], rotation
+        )
 
     return create(caller, guild_of(job_id), SecretView, work)
 

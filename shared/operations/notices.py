@@ -32,7 +32,7 @@ class About(Model):
     topic: Topic | None = None
 
 
-class Selection(Model):
+class ItemSelection(Model):
     ids: Annotated[tuple[Id, ...], Field(min_length=1, max_length=PAGE)]
 
 
@@ -74,7 +74,7 @@ def resolve_one(caller: Caller, item_id: str) -> NoticeView:
     return _resolve(caller, guild_of(item_id), [item_id])[0]
 
 
-def resolve_many(caller: Caller, guild_id: str, selection: Selection) -> list[NoticeView]:
+def resolve_many(caller: Caller, guild_id: str, selection: ItemSelection) -> list[NoticeView]:
     """All of them or none."""
     visible_guild(caller, guild_id)
     if any(guild_of(item_id) != guild_id for item_id in selection.ids):

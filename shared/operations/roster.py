@@ -15,6 +15,7 @@ from shared.operations.callers import Caller
 from shared.operations.overlaps import overlaps_among
 from shared.rules.days import Days
 from shared.rules.errors import Invalid, Unavailable
+from shared.rules.jobs import source_name
 from shared.rules.timings.base import listed
 from shared.runtime import Runtime
 from shared.store.records.agents import Agent
@@ -52,7 +53,7 @@ class Filters:
 
     @cached_property
     def sources(self) -> set[str]:
-        return _values(self.source)
+        return set(map(source_name, _values(self.source)))
 
     @cached_property
     def statuses(self) -> set[str]:

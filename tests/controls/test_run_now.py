@@ -1,7 +1,9 @@
 import pytest
 
+from shared.store.records.routines import Routine
 from tests.support.api import path_of
 from tests.support.clock import NINE, START, iso
+from tests.support.crashes import failing
 from tests.support.endpoint import Answer
 from tests.support.staging import outcomes, report
 
@@ -80,6 +82,19 @@ def test_it_is_refused_on_an_archived_agent(api, guild, agent):
 
     assert refusal(api, routine)["code"] == "agent-archived"
     assert api.runs(guild) == []
+
+
+def test_it_is_refused_once_its_agent_is_deleted(world, api, guild, agent, endpoint):
+    routine = api.routine(agent)
+    with failing(world.table, after=1):
+        api.delete(f"/api/agents/{agent['id']}")
+    assert world.store.get(Routine, guild["id"], routine["id"])
+
+    refusal = api.refused(404, "POST", f"{path_of(routine)}/run")
+    world.run_for(minutes=5)
+
+    assert "agent" in refusal["detail"]
+    assert (api.runs(guild), endpoint.calls) == ([], [])
 
 
 def test_it_is_refused_over_budget(world, api, guild, agent):

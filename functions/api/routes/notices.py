@@ -42,7 +42,7 @@ def list_attention(
 
 
 @router.post("/api/guilds/<guild_id>/attention/resolve", summary="Resolve many attention items")
-def resolve_attention_items(guild_id: str, body: notices.Selection) -> list[NoticeView]:
+def resolve_attention_items(guild_id: str, body: notices.ItemSelection) -> list[NoticeView]:
     return notices.resolve_many(caller(), guild_id, body)
 
 

@@ -101,11 +101,12 @@ class Expectation(Chore):
 
 
 class Verdict(Chore):
-    """The routine with this id has come to need repair, or has ceased to."""
+    """The routine with this id has come to need repair, has ceased to, or has been deleted."""
 
     kind: ClassVar = "verdict"
 
     news: News | None = None
+    deleted: bool = False
 
 
 class LateChange(Chore):
