@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from typing import Self
+from typing import Any, Self
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
@@ -19,6 +19,7 @@ from shared.rules.errors import Invalid
 from shared.rules.runs import Reason
 
 MOST_REPLY_BYTES = 1024 * 1024
+_MOST_WIRE_BYTES = 8 * MOST_REPLY_BYTES
 _CONNECT_SECONDS = 10
 _PROBE_SECONDS = 60
 _REFUSED = "Its address is one that this deployment may not call."
@@ -52,6 +53,27 @@ class Reply:
         except ValueError:
             return None
         return when.replace(tzinfo=when.tzinfo or UTC) - now
+
+
+class _CappedSocket(socket.socket):
+    """Ends a flood that never becomes a body, such as one `100 Continue` after another."""
+
+    _received = 0
+
+    def recv(self, *arguments: Any) -> bytes:
+        data = super().recv(*arguments)
+        self._count(len(data))
+        return data
+
+    def recv_into(self, *arguments: Any, **named: Any) -> int:
+        size = super().recv_into(*arguments, **named)
+        self._count(size)
+        return size
+
+    def _count(self, size: int) -> None:
+        self._received += size
+        if self._received > _MOST_WIRE_BYTES:
+            raise ConnectionAbortedError
 
 
 class Outbound:
@@ -109,7 +131,7 @@ class Outbound:
         family, kind, protocol, _, peer = address
         if not may_connect(str(peer[0]), self._reach):
             raise PermissionError(errno.EPERM, _REFUSED)
-        connection = socket.socket(family, kind, protocol)
+        connection = _CappedSocket(family, kind, protocol)
         # AWS drops a connection that has been silent for 350 s, and an agent may think for longer.
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         if hasattr(socket, "TCP_KEEPIDLE"):
