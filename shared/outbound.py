@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any, Self
 
@@ -23,6 +24,8 @@ _MOST_WIRE_BYTES = 8 * MOST_REPLY_BYTES
 _CONNECT_SECONDS = 10
 _PROBE_SECONDS = 60
 _REFUSED = "Its address is one that this deployment may not call."
+# Parsing an address costs more than signing a request, and a herd's agents share few hosts.
+_check_url, _may_connect = lru_cache(1024)(check_url), lru_cache(1024)(may_connect)
 
 
 class CallFailed(Exception):
@@ -116,7 +119,7 @@ class Outbound:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Read its body with `chunks_of`. An `exact` address keeps its escapes."""
         with _as_call_failed():
-            check_url(url, self._reach, "url")
+            _check_url(url, self._reach, "url")
             response = await self._session.request(
                 method,
                 URL(url, encoded=True) if exact else url,
@@ -129,7 +132,7 @@ class Outbound:
 
     def _checked_socket(self, address: aiohttp.AddrInfoType) -> socket.socket:
         family, kind, protocol, _, peer = address
-        if not may_connect(str(peer[0]), self._reach):
+        if not _may_connect(str(peer[0]), self._reach):
             raise PermissionError(errno.EPERM, _REFUSED)
         connection = _CappedSocket(family, kind, protocol)
         # AWS drops a connection that has been silent for 350 s, and an agent may think for longer.

@@ -17,6 +17,7 @@ from shared.store.store import Store
 from shared.store.table import Due
 from shared.store.transaction import Transaction
 from shared.telemetry import logger
+from shared.turns import Turns
 from shared.vault import Vault
 
 HORIZON = timedelta(seconds=95)
@@ -46,6 +47,7 @@ class Runtime:
     invoke_fire: Callable[[FireEvent], None]
     """Asynchronous. An invoke may be lost or doubled."""
     rng: Random = field(default_factory=Random)
+    turns: Turns = field(default_factory=Turns)
 
     def commit(self, tx: Transaction) -> bool:
         return self.commit_each([tx])[0]
@@ -54,11 +56,12 @@ class Runtime:
         """Commit, then hand off whatever falls due before a pass is sure to see it."""
         results = self.store.commit_each(transactions)
         now = self.clock.now()
+        horizon = now + HORIZON
         soon = [
             (due, record.key)
             for tx, made in zip(transactions, results, strict=True)
             for record in tx.records.values()
-            if made and (due := record.due_at) and due < now + HORIZON and record.punctual
+            if made and record.punctual and (due := record.due_at) and due < horizon
         ]
         self.hand_off([Due(milliseconds(due), key) for due, key in soon if due <= now])
         if later := [due for due, _ in soon if due > now]:

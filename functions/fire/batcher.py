@@ -1,7 +1,7 @@
 """Gathering many tasks' writes into few commits."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
 In = TypeVar("In")
@@ -11,7 +11,7 @@ Out = TypeVar("Out")
 class Batcher(Generic[In, Out]):
     """Whatever is submitted while one batch is being written goes in the next. None waits idle."""
 
-    def __init__(self, write: Callable[[Sequence[In]], Sequence[Out]]) -> None:
+    def __init__(self, write: Callable[[Sequence[In]], Awaitable[Sequence[Out]]]) -> None:
         self._write = write
         self._waiting: list[tuple[In, asyncio.Future[Out]]] = []
         self._writer: asyncio.Task[None] | None = None
@@ -30,7 +30,7 @@ class Batcher(Generic[In, Out]):
 
     async def _flush(self, batch: list[tuple[In, asyncio.Future[Out]]]) -> None:
         try:
-            results = await asyncio.to_thread(self._write, [value for value, _ in batch])
+            results = await self._write([value for value, _ in batch])
         except Exception as error:
             if len(batch) > 1:
                 # One bad value must not fail the others.

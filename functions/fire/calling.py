@@ -10,12 +10,31 @@ from shared.engine.closing import failed, stopped
 from shared.engine.leases import Wake
 from shared.engine.outcomes import Outcome
 from shared.rules.runs import LONGEST_WAIT, Reason
+from shared.runtime import FireEvent
+from shared.store.records.agents import Agent, Lock
+from shared.store.records.guilds import Guild
+from shared.store.records.routines import DayCount, Definition, Routine
+from shared.store.records.runs import Run
 from shared.telemetry import logger
 
 _TOO_LONG = (
     "The agent held the connection for 14 minutes, the most there is. "
     "For longer work, answer 202 and post the result to the callback."
 )
+
+
+def warm_up() -> None:
+    """Import and build what an ordinary call needs, so that the first is as prompt as the rest."""
+    for package in (
+        "shared.engine.gates",
+        "shared.engine.needs",
+        "shared.engine.aftermath",
+        "functions.fire.preparations",
+    ):
+        modules_in(package)
+    import_module("functions.fire.runners.webhook")
+    for model in (FireEvent, Guild, Agent, Lock, Routine, Definition, Run, DayCount, Credentials):
+        model.model_rebuild()
 
 
 async def call_agent(invocation: Invocation, wake: Wake) -> Outcome:

@@ -2,17 +2,21 @@
 
 import asyncio
 import inspect
+import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 from importlib import import_module
 
 from functions.fire.batcher import Batcher
 from functions.fire.calling import call_agent
 from functions.fire.invocation import Invocation
 from shared.engine.broken import put_off_on_error
-from shared.engine.claims import claim_at
+from shared.engine.claims import Claiming, claim_and_start
+from shared.engine.closing import Result
 from shared.engine.leases import Wake, start_if_unstarted, write_if_lease_held
 from shared.engine.outcomes import Outcome, StillWaiting
 from shared.engine.watch import instant_of
@@ -25,12 +29,16 @@ from shared.store.records.routines import Routine
 from shared.store.records.runs import Run
 from shared.store.table import Due, Key
 from shared.telemetry import logger, measure, publish_metrics
+from shared.turns import Stage
 
 RENEW_SECONDS = LEASE.total_seconds() / 3
 _TIME_TO_FINISH = timedelta(seconds=15)
 _WRITE_PAUSES = (0.5, 1, 2, 4, 4, 4, 4, 4, 4)
 """About as long as a lease, until which nobody else can have ended the run."""
 _THREADS = 16
+_PATIENCE = LEASE / 3
+"""The longest that the rest of a herd holds up this invocation's calls, or then its writes."""
+_IDLE_SECONDS = 0.001
 
 
 async def carry_out(rt: Runtime, work: FireEvent, deadline: datetime) -> None:
@@ -54,7 +62,9 @@ class Carrier:
     ) -> None:
         self._rt = rt
         self._tasks = tasks
-        self._writes = Batcher(partial(write_if_lease_held, rt))
+        self._writes = Batcher(self._write_all)
+        self._give_way_until: datetime | None = None
+        self._claimed = asyncio.Event()
         self._invocation = Invocation(rt, outbound, deadline - _TIME_TO_FINISH, self._write)
 
     async def start_claimed(self, run_ids: Sequence[str]) -> None:
@@ -69,17 +79,36 @@ class Carrier:
             logger.exception("start_failed", run_ids=run_ids)
 
     async def claim(self, slots: Sequence[Due]) -> None:
-        rounds = claim_at(self._rt, [due.key for due in slots], instant_of(max(slots)))
-
-        def start_next() -> list[Wake] | None:
-            runs = next(rounds, None)
-            return None if runs is None else start_if_unstarted(self._rt, runs)
-
         try:
-            while (wakes := await asyncio.to_thread(start_next)) is not None:
-                self._carry_all(wakes)
+            await self._claim(slots)
         except Exception:
             logger.exception("claim_failed")
+        finally:
+            self._claimed.set()
+
+    async def _claim(self, slots: Sequence[Due]) -> None:
+        rt, moment = self._rt, instant_of(max(slots))
+        # A guild with few routines due does not wait for another's herd.
+        rank = min(Counter(due.key.pk for due in slots).values())
+
+        def prepare() -> Claiming:
+            with rt.turns.take(Stage.PREPARE, rank, _PATIENCE.total_seconds()):
+                return Claiming(rt, [due.key for due in slots], moment)
+
+        def first_round() -> list[Wake] | None:
+            if not rt.clock.wait_until(moment):
+                return None
+            turn.enter_context(rt.turns.take(Stage.START, rank, _PATIENCE.total_seconds()))
+            self._give_way_until = rt.clock.now() + _PATIENCE
+            return next(rounds, None)
+
+        rounds = (await asyncio.to_thread(prepare)).rounds(claim_and_start)
+        with ExitStack() as turn:
+            wakes = await asyncio.to_thread(first_round)
+            while wakes is not None:
+                self._carry_all(wakes)
+                wakes = await asyncio.to_thread(next, rounds, None)
+            await _until_idle()
 
     async def perform_duty(self, key: Key) -> None:
         """A duty is `perform(rt, key)`, which may return a run to start, or a coroutine."""
@@ -110,7 +139,9 @@ class Carrier:
                 publish_metrics()
                 if not await self._write(wake, StillWaiting()):
                     return
-            if await self._write(wake, call.result()):
+            if isinstance(outcome := call.result(), Result):
+                outcome = replace(outcome, at=self._rt.clock.now())
+            if await self._write(wake, outcome):
                 _report(wake)
         except Exception:
             logger.exception("outcome_not_written", run_id=wake.run.id)
@@ -125,6 +156,32 @@ class Carrier:
             except Refusal:
                 await asyncio.sleep(pause)
         return await self._writes.submit((wake, outcome))
+
+    async def _write_all(self, outcomes: Sequence[tuple[Wake, Outcome]]) -> list[bool]:
+        """In a herd, calling the agents that are still waiting comes before recording the rest."""
+        if not (until := self._give_way_until):
+            return await asyncio.to_thread(write_if_lease_held, self._rt, outcomes)
+
+        def patience() -> float:
+            return min(until - self._rt.clock.now(), _PATIENCE).total_seconds()
+
+        def write_in_turn() -> list[bool]:
+            with self._rt.turns.take(Stage.RECORD, 0, patience()):
+                return write_if_lease_held(self._rt, outcomes)
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience()):
+                await self._claimed.wait()
+        return await asyncio.to_thread(write_in_turn)
+
+
+async def _until_idle() -> None:
+    """Until every call has got as far as it can without waiting for the network."""
+    while True:
+        before = time.thread_time()
+        await asyncio.sleep(0)
+        if time.thread_time() - before < _IDLE_SECONDS:
+            return
 
 
 def _report(wake: Wake) -> None:

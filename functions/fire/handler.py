@@ -4,6 +4,7 @@ import asyncio
 from datetime import datetime
 from typing import Any
 
+from functions.fire.calling import warm_up
 from functions.fire.carrier import carry_out
 from shared import deployed
 from shared.engine.watch import Watch
@@ -11,6 +12,7 @@ from shared.runtime import FireEvent, Runtime
 from shared.telemetry import publishing_metrics
 
 deployed.prepare_if_in_lambda()
+warm_up()
 
 
 def handler(event: dict[str, Any], context: deployed.Context) -> None:

@@ -1,5 +1,6 @@
 """What EventBridge and Lambda do for the ticker and the fire function, done with threads."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from shared.settings import Settings
 from shared.store.sqlite import SqliteTable
 from shared.store.store import Store
 from shared.telemetry import logger
+from shared.turns import OneAtATime
 from shared.vault import Vault
 
 TICK = timedelta(minutes=1)
@@ -28,11 +30,15 @@ Handle = Callable[[Runtime, Any, datetime], None]
 class LocalFunctions:
     def __init__(self, table: SqliteTable, settings: Settings, vault: Vault) -> None:
         clock = Clock()
-        self.rt = Runtime(Store(table, clock.now), clock, settings, vault, self._invoke_fire)
+        self.rt = Runtime(
+            Store(table, clock.now), clock, settings, vault, self._invoke_fire, turns=OneAtATime()
+        )
         self._table = table
         self._running: set[threading.Thread] = set()
 
     def start(self) -> None:
+        # What has been imported stays for good, and no search for cycles need visit it again.
+        gc.freeze()
         self._invoke(self._tick_each_minute, _RULE_EVENT, TICK)
 
     def stop(self, grace_seconds: float, hurry: threading.Event) -> bool:

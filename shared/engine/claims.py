@@ -1,13 +1,16 @@
 """Turning a due routine into a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
+from typing import TypeVar
 
 from shared.engine.admission import admit, join_waiters
 from shared.engine.broken import put_off_on_error
 from shared.engine.closing import Result
 from shared.engine.holding import hold, release
+from shared.engine.leases import Wake, start
 from shared.engine.scenes import Scene, keys_for, scene_in
 from shared.engine.snapshot import new_run
 from shared.rules.ids import slot_run_id
@@ -21,6 +24,9 @@ from shared.store.table import Key
 from shared.store.transaction import Transaction
 from shared.telemetry import count
 
+T = TypeVar("T")
+_AT_ONCE = 64
+"""The first agents are called while the next are claimed."""
 _MOST_ROUNDS = 100
 _DROPPED = Result(Status.SKIPPED, Reason.MISSED, "It was over ten minutes late, and set to skip.")
 
@@ -32,27 +38,59 @@ class Claim:
     key: Key
     tx: Transaction
     starts: Run | None
+    scene: Scene
 
 
-def claim_at(rt: Runtime, keys: Sequence[Key], moment: datetime) -> Iterator[list[Run]]:
-    """Claim these routines at `moment`, yielding runs as they get their agents.
+Commit = Callable[[Runtime, Sequence[Claim]], tuple[list[bool], list[T]]]
+"""Writes claims that start runs. Gives which were made, and what is to be carried out."""
 
-    Runs are prepared ahead, and go stale safely: an edit changes a version that they depend on,
-    and a stop is checked again before the agent is called. All else is decided afresh.
+
+class Claiming:
+    """The routines that are due at one moment, with their runs prepared ahead of it.
+
+    Those go stale safely: an edit changes a version that they depend on, and a stop is checked
+    again before the agent is called. All else is decided afresh.
     """
-    claims, rest = prepare_claims(rt, keys, now=max(moment, rt.clock.now()))
-    if not rt.clock.wait_until(moment):
-        return
-    rest += [claim.key for claim in claims if not claim.starts]
-    claims = [claim for claim in claims if claim.starts]
-    for _ in range(_MOST_ROUNDS):
-        made = rt.commit_each([claim.tx for claim in claims])
-        if runs := [c.starts for c, won in zip(claims, made, strict=True) if won and c.starts]:
-            yield runs
-        rest += [claim.key for claim, won in zip(claims, made, strict=True) if not won]
-        if not rest:
+
+    def __init__(self, rt: Runtime, keys: Sequence[Key], moment: datetime) -> None:
+        self._rt, self._moment = rt, moment
+        claims, self._rest = prepare_claims(rt, keys, now=max(moment, rt.clock.now()))
+        self._rest += [claim.key for claim in claims if not claim.starts]
+        self._ready = [claim for claim in claims if claim.starts]
+
+    def rounds(self, commit: Commit[T]) -> Iterator[list[T]]:
+        """Wait for the moment, then claim a few at a time."""
+        rt, moment = self._rt, self._moment
+        if not rt.clock.wait_until(moment):
             return
-        claims, rest = prepare_claims(rt, rest, now=rt.clock.now())
+        for _ in range(_MOST_ROUNDS):
+            while batch := self._ready[:_AT_ONCE]:
+                del self._ready[:_AT_ONCE]
+                made, begun = commit(rt, batch)
+                self._note_lost(batch, made)
+                if begun:
+                    yield begun
+            if not self._rest:
+                return
+            claims, self._rest = prepare_claims(rt, self._rest, now=rt.clock.now())
+            self._ready = [claim for claim in claims if claim.starts]
+            others = [claim for claim in claims if not claim.starts]
+            self._note_lost(others, rt.commit_each([claim.tx for claim in others]))
+
+    def _note_lost(self, claims: Sequence[Claim], made: Sequence[bool]) -> None:
+        self._rest += [claim.key for claim, won in zip(claims, made, strict=True) if not won]
+
+
+def claim_only(rt: Runtime, claims: Sequence[Claim]) -> tuple[list[bool], list[Run]]:
+    """For another invocation to start."""
+    made = rt.commit_each([claim.tx for claim in claims])
+    return made, [claim.starts for claim in compress(claims, made) if claim.starts]
+
+
+def claim_and_start(rt: Runtime, claims: Sequence[Claim]) -> tuple[list[bool], list[Wake]]:
+    """In one write, for the invocation that will itself call the agents."""
+    staged = [(claim.tx, claim.starts) for claim in claims if claim.starts]
+    return start(rt, staged, known=[each for claim in claims for each in claim.scene.records])
 
 
 def prepare_claims(
@@ -68,9 +106,9 @@ def prepare_claims(
             rest.append(routine.key)
             continue
         with put_off_on_error(rt, routine.key):
-            tx = Transaction()
-            starts = claim_or_wait(tx, scene_in(rt, loaded, routine), routine, now)
-            claims[routine.agent_id] = Claim(routine.key, tx, starts)
+            tx, scene = Transaction(), scene_in(rt, loaded, routine)
+            starts = claim_or_wait(tx, scene, routine, now)
+            claims[routine.agent_id] = Claim(routine.key, tx, starts, scene)
     return list(claims.values()), rest
 
 
@@ -130,10 +168,10 @@ def _claim(
 def _due_routines(rt: Runtime, keys: Sequence[Key], now: datetime) -> list[Routine]:
     """The index only nominates: these are the routines that really are due, longest first."""
     loaded = rt.store.load(keys)
-    due: list[tuple[datetime, str, Routine]] = []
-    for key in set(keys):
+    due: list[tuple[datetime, int, Routine]] = []
+    for place, key in enumerate(dict.fromkeys(keys)):
         with put_off_on_error(rt, key):
             routine = loaded.at(Routine, key)
             if routine and routine.due_at and routine.due_at <= now:
-                due.append((routine.due_at, routine.id, routine))
+                due.append((routine.due_at, place, routine))
     return [routine for _, _, routine in sorted(due)]

@@ -16,7 +16,8 @@ from shared.store.transaction import Transaction
 from shared.telemetry import Count, count, logger
 
 MOST_OUTPUT_BYTES = 256 * 1024
-_INLINE_BYTES = 120
+_INLINE_BYTES = 512
+"""With this much in it, an ordinary run is still one write unit."""
 _MOST_DETAIL = 500
 _RECENT = 12
 _METRICS: dict[Status, Count] = {Status.SUCCEEDED: "RunsSucceeded", Status.FAILED: "RunsFailed"}
@@ -33,6 +34,8 @@ class Result:
     memory: str | None = None
     our_fault: bool = False
     """A failure that does not count against the routine."""
+    at: datetime | None = None
+    """When it came, if that is not when it is written."""
 
     def apply(self, tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
         return close(tx, scene, run, self, now)
@@ -85,7 +88,7 @@ def _report(run: Run) -> None:
 def _ended(tx: Transaction, run: Run, result: Result, now: datetime, expires_at: datetime) -> Run:
     expires_at = expires_at.replace(microsecond=0)
     output = result.output and storable(result.output)
-    long_output = output is not None and len(output.encode()) > _INLINE_BYTES
+    long_output = output is not None and len(to_json(output)) > _INLINE_BYTES
     if output and long_output:
         text = clipped(output)
         tx.overwrite(
@@ -106,7 +109,7 @@ def _ended(tx: Transaction, run: Run, result: Result, now: datetime, expires_at:
             long_output=long_output,
             usage=usage_of_both(run.usage, result.usage),
             cost_usd=cost_of_both(run.cost_usd, result.cost_usd),
-            finished_at=now,
+            finished_at=result.at or now,
             expires_at=expires_at,
             **_NOT_IN_FLIGHT,
         )

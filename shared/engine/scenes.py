@@ -6,6 +6,7 @@ from datetime import date, datetime
 from shared.rules.runs import Reason
 from shared.rules.zones import zone
 from shared.runtime import Runtime
+from shared.store.record import Record
 from shared.store.records.agents import Agent, Lock
 from shared.store.records.guilds import Guild
 from shared.store.records.routines import DayCount, Definition, Routine
@@ -28,6 +29,11 @@ class Scene:
     definition: Definition | None
     day: DayCount | None = None
     input: RunInput | None = None
+
+    @property
+    def records(self) -> list[Record]:
+        """Those that a later read is likely to find unchanged."""
+        return [each for each in (self.guild, self.agent, self.definition) if each]
 
     def day_of(self, instant: datetime) -> date:
         return instant.astimezone(zone(self.guild and self.guild.timezone)).date()

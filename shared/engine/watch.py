@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
-from shared.engine.claims import claim_at
+from shared.engine.claims import Claiming, claim_only
 from shared.rules.errors import Unavailable
 from shared.runtime import HORIZON, FireEvent, Runtime, races
 from shared.store.record import milliseconds
@@ -21,6 +21,9 @@ GLANCE = timedelta(milliseconds=500)
 MOST_CLAIMED_HERE = 20
 """About a second's work for a 256 MB ticker. More than this goes to fire, in slices."""
 _HAND_OFF_LEAD = timedelta(seconds=3)
+_LEAD_A_SLOT = timedelta(milliseconds=1)
+"""A larger herd has more invocations to start, or on one machine more for one processor to plan."""
+_LONGEST_LEAD = timedelta(seconds=13)
 _CLAIM_LEAD = timedelta(milliseconds=250)
 _SEND_AGAIN = timedelta(seconds=20)
 _MOST_A_LOOK = 50_000
@@ -73,7 +76,7 @@ class Watch:
         glancing = shift.watch_until is not None and now < shift.watch_until
         next_look = now + GLANCE if glancing else now + PASS - (now - began) % PASS
         may_leave = not glancing and now >= stay_until
-        until = now + HORIZON if may_leave else next_look + _HAND_OFF_LEAD
+        until = now + HORIZON if may_leave else next_look + _LONGEST_LEAD
         dues = self._rt.store.table.due(milliseconds(until), _MOST_A_LOOK)
         measure("BacklogAge", max(0, milliseconds(now) - dues[0].at) if dues else 0)
         if may_leave and not dues:
@@ -93,7 +96,8 @@ class Watch:
         if step.begins > looked_at + GLANCE and rt.shift().holder != self._name:
             return False
         if step.claim_here:
-            for runs in claim_at(rt, [due.key for due in step.dues], step.moment):
+            claiming = Claiming(rt, [due.key for due in step.dues], step.moment)
+            for runs in claiming.rounds(claim_only):
                 rt.fire(FireEvent(runs=tuple(run.id for run in runs)))
         else:
             rt.hand_off(step.dues)
@@ -121,7 +125,8 @@ def _steps(dues: list[Due], now: datetime) -> list[_Step]:
     for moment, group in groupby(filter(_is_slot, dues), lambda due: max(instant_of(due), now)):
         slots = _small_guilds_first(list(group))
         here = len(slots) <= MOST_CLAIMED_HERE
-        steps.append(_Step(moment - (_CLAIM_LEAD if here else _HAND_OFF_LEAD), moment, slots, here))
+        lead = min(_HAND_OFF_LEAD + len(slots) * _LEAD_A_SLOT, _LONGEST_LEAD)
+        steps.append(_Step(moment - (_CLAIM_LEAD if here else lead), moment, slots, here))
     if others := [due for due in dues if not _is_slot(due) and instant_of(due) <= now]:
         steps.append(_Step(now, now, others, claim_here=False))
     return sorted(steps, key=lambda step: step.begins)

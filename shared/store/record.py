@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import ClassVar, Self
 
 from pydantic import ConfigDict, Field
+from pydantic_core import to_json
 
 from shared.rules.errors import Unavailable
 from shared.rules.model import Model
@@ -23,6 +24,8 @@ class Record(Model):
     """Whether its id fixes its content, so that a copy in memory stays true."""
     goes_with_agent: ClassVar[bool] = False
     """Whether it is deleted with the agent that its `agent_id`, or the start of its id, names."""
+    implied: ClassVar[set[str] | None] = None
+    """Fields left out of the body, since `implied_by` has them from the rest of the item."""
 
     guild_id: str
     id: str
@@ -62,14 +65,19 @@ class Record(Model):
     def to_item(self, version: str) -> Item:
         due = milliseconds(due_at) if (due_at := self.due_at) else None
         expires = int(self.expires_at.timestamp()) + 1 if self.expires_at else None
-        body = self.model_dump_json(exclude_defaults=True)
+        body = self.model_dump_json(exclude=self.implied, exclude_defaults=True)
         return Item(self.key, version, FORMAT, body, due, expires, self.lists)
 
     @classmethod
     def from_item(cls, item: Item) -> Self:
         if item.format > FORMAT:
             raise Unavailable("This data was written by a newer Routines. Upgrade to read it.")
-        return cls.model_validate_json(f'{item.body[:-1]},"version":"{item.version}"}}')
+        rest = to_json(cls.implied_by(item) | {"version": item.version}).decode()
+        return cls.model_validate_json(f"{item.body[:-1]},{rest[1:]}")
+
+    @classmethod
+    def implied_by(cls, item: Item) -> dict[str, object]:
+        return {}
 
 
 def milliseconds(instant: datetime) -> int:

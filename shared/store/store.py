@@ -21,11 +21,11 @@ class Loaded:
     """The result of one batch read. Each record is parsed when first asked for."""
 
     def __init__(
-        self, items: list[Item], cache: dict[Key, Record], cached: dict[Key, Record]
+        self, items: list[Item], cache: dict[Key, Record], parsed: dict[Key, Record]
     ) -> None:
         self._items = {item.key: item for item in items}
         self._cache = cache
-        self._records = cached
+        self._records = parsed
 
     def get(self, kind: type[R], guild_id: str, record_id: str | None) -> R | None:
         return None if record_id is None else self.at(kind, kind.key_of(guild_id, record_id))
@@ -61,14 +61,24 @@ class Store:
         loaded = self.load(keys.values())
         return {name: record for name, key in keys.items() if (record := loaded.at(kind, key))}
 
-    def load(self, keys: Iterable[Key]) -> Loaded:
-        """Read records of any kinds together."""
+    def load(self, keys: Iterable[Key], known: Iterable[Record] = ()) -> Loaded:
+        """Read records of any kinds together. A `known` one is not parsed again if unchanged."""
         if len(self._cache) > _MOST_CACHED:
             self._cache = {}
         cache, wanted = self._cache, set(keys)
-        cached = {key: cache[key] for key in wanted if key in cache}
-        unknown = list(wanted - cached.keys())
-        return Loaded(self.table.get_many(unknown) if unknown else [], cache, cached)
+        parsed = {key: cache[key] for key in wanted if key in cache}
+        versions: dict[tuple[Key, str | None], Record] = {}
+        for record in known:
+            if record.immutable:
+                parsed[record.key] = record
+            else:
+                versions[record.key, record.version] = record
+        unknown = list(wanted - parsed.keys())
+        items = self.table.get_many(unknown) if unknown else []
+        for item in items:
+            if same := versions.get((item.key, item.version)):
+                parsed[item.key] = same
+        return Loaded(items, cache, parsed)
 
     def query(
         self,
