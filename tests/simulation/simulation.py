@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 from shared.outbound import Outbound
 from shared.rules.errors import TooMany, Unavailable
+from shared.store.records.runs import Run as StoredRun
 from shared.telemetry import logger
 from tests.simulation.agents import Agents
 from tests.simulation.cloud import Cloud
@@ -76,7 +77,9 @@ class Simulation:
                     f"{process.name} ({process.skew:+} s) {key.pk} {key.sk} {item and item.body}"
                 )
             if item and key.sk == "run":
-                stored = json.loads(item.body)
+                stored = json.loads(
+                    StoredRun.from_item(item).model_dump_json(exclude_defaults=True)
+                )
                 run = self.model.runs.setdefault(stored["id"], Run({}))
                 if stored["status"] != run.status:
                     run.steps.append((now, stored["status"], process))

@@ -102,7 +102,8 @@ def _within_share(closing: Closing, entry: Entry) -> bool:
 
 def _news(closing: Closing, topic: Topic, title: str, words: str = "") -> News:
     run, agent = closing.run, closing.scene.agent
-    took = closing.now - (run.started_at or closing.now)
+    ended = run.finished_at or closing.now
+    took = ended - (run.started_at or ended)
     who = f"Agent {quoted(agent.name)}" if agent and not agent.job else "The job"
     figures = f"{who} took {span_in_words(took)}. Cost: {cost_in_words(run.cost_usd)}."
     return news_of(

@@ -10,7 +10,7 @@ from shared.rules.model import Model
 from shared.rules.options import DEFAULT_TIME_LIMIT
 from shared.rules.runs import Reason, Status, Trigger, Usage
 from shared.store.record import Record
-from shared.store.table import Key
+from shared.store.table import Item, Key
 
 
 class RunList(IntEnum):
@@ -40,6 +40,7 @@ class Run(RunPart):
     """An ordinary one stays under 1 KB, which is one write unit."""
 
     kind: ClassVar = "run"
+    implied: ClassVar = {"id", "guild_id", "agent_id", "schedule_id", "expires_at"}
 
     agent_id: str
     schedule_id: str | None = None
@@ -110,6 +111,14 @@ class Run(RunPart):
     @property
     def lists(self) -> tuple[str | None, ...]:
         return self.guild_id, self.agent_id, self.schedule_id
+
+    @classmethod
+    def implied_by(cls, item: Item) -> dict[str, object]:
+        return {
+            "id": item.key.pk.removeprefix("run#"),
+            **dict(zip(("guild_id", "agent_id", "schedule_id"), item.lists, strict=True)),
+            "expires_at": item.expires and item.expires - 1,
+        }
 
 
 class RunInput(RunPart):
