@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from shared.engine.chores import CHORE_LEASE
+from shared.engine.digests import move_to_digest_if_flooding, written_up
 from shared.engine.letters import Letter, letter_for
 from shared.engine.notices import new_delivery, quoted, raise_attention
 from shared.engine.sending import Trouble
@@ -43,9 +44,13 @@ def take_if_due(rt: Runtime, key: Key) -> Errand | None:
         tx.delete(delivery)
         rt.commit(tx)
         return None
+    channel = loaded.get(Channel, guild_id, its_channel)
+    if move_to_digest_if_flooding(rt, delivery, channel):
+        return None
+    delivery = written_up(rt, delivery)
     letter = letter_for(rt, guild, delivery)
     taken = delivery.but(sending=True, due=now + CHORE_LEASE, attempts=delivery.attempts + 1)
-    errand = Errand(tx.put(taken), guild, loaded.get(Channel, guild_id, its_channel), letter)
+    errand = Errand(tx.put(taken), guild, channel, letter)
     return errand if rt.commit(tx) else None
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from shared.rules.errors import Conflict
+from shared.rules.jobs import shown_agent_id
 from shared.rules.options import MOST_ROUTINES_A_GUILD, MOST_ROUTINES_AN_AGENT
 from shared.runtime import Runtime
 from shared.store.record import Record
@@ -65,13 +66,14 @@ class Edit:
     ) -> None:
         """`action` is a past participle, such as `paused`. No secret may be in any of these."""
         operations: dict[str, Operation] = {"created": "create", "deleted": "delete"}
+        agent_id = target.id if target.kind == "agent" else getattr(target, "agent_id", None)
         self.append(
             Change(
                 guild_id=self.guild_id,
                 id="",
                 target_kind=target.kind,
                 target_id=target.id,
-                agent_id=target.id if target.kind == "agent" else getattr(target, "agent_id", None),
+                agent_id=shown_agent_id(agent_id),
                 operation=operations.get(action, "update"),
                 action=action,
                 summary=summary,

@@ -33,6 +33,8 @@ class Letter:
 def letter_for(rt: Runtime, guild: Guild, delivery: Delivery) -> Letter | None:
     """None if the run whose output it carries is no longer kept."""
     link = run_link(rt, delivery.run_id)
+    if delivery.carries == "attention":
+        link = link or rt.settings.url(f"/console/{guild.id}/attention")
     data: dict[str, JsonValue] = {"guild_id": guild.id, "guild": guild.name, "url": link}
     if news := delivery.news:
         data |= {"id": delivery.notice_id, **news.model_dump(mode="json")}

@@ -30,7 +30,7 @@ _IN_WORDS = {
 }
 
 
-class Trial(Sample):
+class EventTrial(Sample):
     id: EventId | None = None
     """Not looked at. It is here so that a real event can be tried as it is."""
 

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from shared.discovery import modules_in
 from shared.engine.closing import close, stopped
 from shared.engine.edits import Edit
+from shared.engine.notices import resolve_all_about
 from shared.engine.revising import ACTIONS_A_REVISION, remove_routine
 from shared.engine.scenes import load_scene
 from shared.operations.access import entries_of
@@ -28,6 +29,7 @@ def purge_agent(rt: Runtime, marker: AgentPurge) -> None:
     while _remove_some_routines(rt, marker):
         pass
     _cancel_queued_runs(rt, marker)
+    resolve_all_about(rt, marker.guild_id, marker.id, rt.clock.now())
     keep_spend_of(rt, marker.guild_id, marker.id)
     for kind in record_kinds():
         if kind.goes_with_agent:

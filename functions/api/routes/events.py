@@ -18,7 +18,7 @@ def send_event(guild_id: str, body: Event) -> Started:
 
 
 @router.post("/api/guilds/<guild_id>/events/try", summary="See what a sample event would start")
-def try_event(guild_id: str, body: events.Trial) -> Tried:
+def try_event(guild_id: str, body: events.EventTrial) -> Tried:
     return events.try_event(caller(), guild_id, body)
 
 

@@ -15,6 +15,7 @@ from shared.rules.defects import defect_of
 from shared.rules.errors import Invalid
 from shared.rules.exports import Cursors, SavedRoutine
 from shared.rules.ids import derived_id
+from shared.rules.jobs import BEHIND_A_JOB
 from shared.rules.planning import Position
 from shared.store.records.agents import Agent
 from shared.store.records.chats import Chat
@@ -43,7 +44,7 @@ def stage_routine(edit: Edit, caller: Caller, guild: Guild, saved: SavedRoutine)
     given, secrets = _given(saved), tuple[Secret, ...]()
     if isinstance(given, NewJob):
         behind = NewAgent(name=given.owner.name, runner=given.runner)
-        behind_id = derived_id("agt", guild.id, its_id, edit.now.isoformat())
+        behind_id = derived_id(BEHIND_A_JOB, guild.id, its_id, edit.now.isoformat())
         agent, secrets = add_without_secrets(edit, caller, guild, behind_id, behind, job=True)
     agent = agent or owner(edit, saved.agent_id)
     definition = _defined(edit, caller, guild, agent, saved, given)
