@@ -56,5 +56,6 @@ def test_deleting_a_guild_leaves_nothing_of_it(world, api, guild, agent, endpoin
     world.run_for(minutes=2)
 
     with closing(sqlite3.connect(tmp_path / "routines.sqlite")) as db:
-        left = db.execute("SELECT pk FROM items WHERE instr(body, ?)", [guild["id"]]).fetchall()
+        query = "SELECT pk FROM items WHERE instr(pk || sk || body, ?)"
+        left = db.execute(query, [guild["id"].removeprefix("gld_")]).fetchall()
     assert left == []
