@@ -45,12 +45,12 @@ def examined(edit: Edit, entry: Entry) -> Routine:
     guild_id = edit.guild_id
     guild_key = Guild.key_of(guild_id, guild_id)
     agent_key = Agent.key_of(guild_id, entry.routine.agent_id)
-    loaded = edit.rt.store.load({guild_key, agent_key} - edit.tx.records.keys())
+    loaded = edit.load({guild_key, agent_key} - edit.tx.records.keys())
     guild = as_left(Guild, guild_key, loaded, edit.tx)
     agent = as_left(Agent, agent_key, loaded, edit.tx)
     if not guild or not agent:
         return entry.routine
-    return _judged(edit.rt, guild, {agent.id: agent}, [entry], edit.now, edit.tx)[0]
+    return _judged(edit.rt, guild, {agent.id: agent}, [entry], edit.now, edit)[0]
 
 
 def tell_of_change(
@@ -135,14 +135,15 @@ def _judged(
     agents: dict[str, Agent],
     entries: Sequence[Entry],
     now: datetime,
-    tx: Transaction | None = None,
+    edit: Edit | None = None,
 ) -> list[Routine]:
     owners = [agents.get(routine.agent_id) for routine, _ in entries]
     needs = [
         needs_of(rt.settings, guild, agent, entry.definition) if agent else []
         for agent, entry in zip(owners, entries, strict=True)
     ]
-    loaded = rt.store.load(key for some in needs for key in keys_of(some, guild.id))
+    keys = (key for some in needs for key in keys_of(some, guild.id))
+    loaded, tx = (edit.load(keys), edit.tx) if edit else (rt.store.load(keys), None)
     return [
         entry.routine.but(
             defect=_defect(entry, agent, now), lack=first_unmet(some, guild.id, loaded, now, tx)
