@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime, time
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from shared.rules.defects import defect_of, unreadable_in
 from shared.rules.errors import Invalid, Never, TooFrequent, Unparseable
@@ -31,11 +31,19 @@ _BOUNDS = {
 """The fields that hold a time, and the time of day that a bare date means in each."""
 
 
+def _not_words(given: object) -> object:
+    if isinstance(given, str):
+        raise ValueError("Give a number of seconds, such as 900, or put the words in when")
+    return given
+
+
 class Cadence(Modifiers):
     cron: str | None = None
     window: Window | None = None
     at: str | None = None
-    every: Annotated[int, Field(strict=True, le=3660 * DAY)] | None = None
+    every: Annotated[int, Field(strict=True, le=3660 * DAY), BeforeValidator(_not_words)] | None = (
+        None
+    )
     rrule: str | None = None
     when: str | None = None
     event: EventTiming | None = None
@@ -180,7 +188,7 @@ def _stored_form(
 
 def _compiled(cadence: Cadence, current: Cadence, now: datetime, local_zone: str | None) -> Cadence:
     # The grammar is loaded only by what saves words, and so never by the ticker.
-    from shared.rules.timings.when import compile_words
+    from shared.rules.timings.when import compile_words, first_day
 
     hours = current.active_hours
     if current.window and hours and hours.all_day and hours is cadence.active_hours:
@@ -196,6 +204,11 @@ def _compiled(cadence: Cadence, current: Cadence, now: datetime, local_zone: str
     if "active_hours" in fields and cadence.active_hours not in (None, current.active_hours):
         detail = "when: These words set active hours, and so does active_hours. Keep one of them."
         raise Invalid(detail, field="when")
+    if "anchor" in fields and cadence.starts_at:
+        # A rule counts its weeks or months from its start, and the first must not be an empty one.
+        start = read_wall_time(cadence.starts_at, fields["timezone"], "starts_at")
+        first = first_day(fields["rrule"], start, fields["timezone"])
+        fields["starts_at"] = max(start, first).isoformat()
     return cadence.but(when=None, **fields)
 
 

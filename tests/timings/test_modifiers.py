@@ -1,5 +1,10 @@
 from datetime import timedelta
 
+from shared.engine.edits import Edit
+from shared.engine.revising import revise_routine
+from shared.rules.planning import Position
+from shared.store.records.changes import SYSTEM
+from shared.store.records.routines import Definition, Entry, Routine
 from tests.support.api import ECHO, path_of
 from tests.support.clock import NINE, START, iso, utc
 from tests.support.staging import claim, outcomes
@@ -24,6 +29,32 @@ def test_an_interval_keeps_its_phase_through_an_outage_and_a_pause(world, api, g
     world.clock.set(NINE)
     resumed = api.patch(path_of(routine), {"paused": False})
     assert resumed["next_run_at"] == iso(START + 63 * MINUTE)
+
+
+def test_every_routine_of_a_shared_agent_recovers_once(world, api, guild):
+    agent = api.agent(guild)
+    for minute in (0, 10, 20):
+        api.routine(agent, cron=f"{minute} 9 * * *")
+    world.clock.set(NINE + 49 * HOUR)
+
+    world.run_for(minutes=3)
+
+    runs = api.items(f"/api/guilds/{guild['id']}/runs")
+    assert [(run["trigger"], run["missed"]) for run in runs] == [("recovery", 3)] * 3
+
+
+def test_a_job_that_its_owner_ended_is_not_planned_again(world, api, guild, agent):
+    routine = api.routine(agent)
+    store = world.rt.store
+    stored = store.get(Routine, guild["id"], routine["id"])
+    definition = store.get(Definition, guild["id"], stored.definition_id)
+    ended = stored.but(paused="ended", ended=True, plan=Position())
+    hourly = definition.but(cadence=definition.cadence.but(cron="0 * * * *"))
+    edit = Edit.begin(world.rt, guild["id"], SYSTEM)
+
+    after, _ = revise_routine(edit, Entry(ended, definition), Entry(ended, hourly))
+
+    assert (after.ended, after.plan.next_run_at) == (True, None)
 
 
 def test_the_same_timing_said_again_changes_nothing(world, api, agent):

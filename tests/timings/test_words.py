@@ -113,6 +113,17 @@ def test_two_times_a_day_are_each_of_them_alone(days):
     assert fires(60, when=f"{days} at 9:10 and 17:45") == sorted(apart)
 
 
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("every other Friday at 9", ["2027-03-12 09:00", "2027-03-26 09:00"]),
+        ("every other month on the 1st at 9", ["2027-04-01 09:00", "2027-06-01 09:00"]),
+    ],
+)
+def test_every_other_begins_with_the_first_after_its_start(words, expected):
+    assert fires(2, when=words, starts_at="2027-03-06") == expected
+
+
 def test_a_yearly_date_comes_each_year():
     assert fires(2, when="every year on March 3 at 9am") == ["2027-03-03 09:00", "2028-03-03 09:00"]
 

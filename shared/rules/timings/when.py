@@ -116,7 +116,9 @@ def _meaning(said: Said, now: datetime, timezone: str, has_start: bool) -> Field
             return {"every": count * DAY * (7 if unit == "week" else 1)}
     fields = _on_the_calendar(said)
     if "INTERVAL" in fields.get("rrule", ""):
-        fields["anchor"] = _first_day(fields["rrule"], now, timezone)
+        fields["anchor"] = first_day(
+            fields["rrule"], wall_time(now, zone(timezone)), timezone
+        ).isoformat()
     return fields
 
 
@@ -266,12 +268,12 @@ def _either_way(said: Said) -> list[str]:
     return forms if said.times else [f"{form} at 09:00" for form in forms]
 
 
-def _first_day(rule: str, now: datetime, timezone: str) -> str:
-    """Intervals count from the first day that fits, so "every other Friday" begins this week."""
-    today = wall_time(now, zone(timezone)).replace(microsecond=0)
-    each = read_rule(rrule_parts.with_parts(rule, INTERVAL=None), today, timezone)
+def first_day(rule: str, start: datetime, timezone: str) -> datetime:
+    """Intervals count from the first day that fits: "every other Friday" from the coming one."""
+    start = start.replace(microsecond=0)
+    each = read_rule(rrule_parts.with_parts(rule, INTERVAL=None), start, timezone)
     ahead = each.recurrence.days_from(0)
-    return next((wall_on(day, 0) for day, _ in ahead), today).replace(second=0).isoformat()
+    return next((wall_on(day, 0) for day, _ in ahead), start).replace(second=0)
 
 
 def _active_hours(timezone: str, days: tuple[int, ...], **hours: str) -> ActiveHours:
