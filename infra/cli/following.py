@@ -68,12 +68,15 @@ def newest(session: Session, most: int, **filters: object) -> list[Json]:
     return list(islice(runs, most))
 
 
-def followed(session: Session, backlog: int, **filters: object) -> Iterator[Json]:
+def followed(session: Session, backlog: int, status: object, **filters: object) -> Iterator[Json]:
     """The latest runs, oldest first, and then each run whenever its status changes. Never ends."""
     first = newest(session, max(backlog, _WATCHED), **filters)
     seen = {run["id"]: run["status"] for run in first}
     going = {run["id"] for run in first if not run["finished_at"]}
-    yield from reversed(first[:backlog])
+    # Asking the server for one status would have it read the whole history at every poll.
+    yield from reversed(
+        newest(session, backlog, status=status, **filters) if status else first[:backlog]
+    )
     lost = False
     while True:
         pause(1)
@@ -89,7 +92,8 @@ def followed(session: Session, backlog: int, **filters: object) -> Iterator[Json
         for run_id, run in sorted(runs.items()):
             if seen.get(run_id) != run["status"]:
                 seen[run_id] = run["status"]
-                yield run
+                if status in (None, run["status"]):
+                    yield run
 
 
 def _since(session: Session, seen: dict[str, str], filters: dict[str, object]) -> dict[str, Json]:

@@ -32,7 +32,7 @@ def fetch(session: Session) -> Json:
 def check(document: Json) -> None:
     """Only the outline. The server checks each item."""
     if document.get("version") != _VERSION:
-        raise Invalid(f"version: This Routines reads exports of version {_VERSION}. Upgrade it.")
+        raise Invalid(f"version: This reads only the number {_VERSION}. For a later one, upgrade.")
     if not is_id(str(document.get("guild_id")), "gld"):
         raise Invalid("guild_id: This is missing or has been changed. Export again.")
     for name, items in document.items():

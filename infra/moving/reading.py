@@ -12,6 +12,8 @@ from shared.rules.errors import Invalid
 from shared.rules.model import check_json
 
 _SPACE = re.compile(r"\s*")
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
+"""As it comes when pasted from a chat or a wiki. No line of JSON or of a crontab is like it."""
 _MOST_CRONTAB = 1024 * 1024
 
 
@@ -21,10 +23,10 @@ class Source(NamedTuple):
 
 
 def read_source(file: Path) -> Source:
-    text = read_file(file)
+    text = _FENCE.sub("", read_file(file))
     if not text.strip():
         raise Invalid(f"{file} is empty. There is nothing to import.")
-    if not re.match(r"\s*(?://.*\s*|/\*(?s:.*?)\*/\s*){0,50}[{\[]", text):
+    if not text.lstrip().startswith(("{", "[", "//", "/*")):
         if len(text) > _MOST_CRONTAB:
             raise Invalid(f"{file} is over 1 MB and is not JSON. Check that it is a crontab.")
         return Source("crontab", text)

@@ -65,7 +65,7 @@ def read_schedule(printed: object, number: int, now: datetime) -> Draft | Left:
         "name": schedule.name,
         "description": about,
         "instruction": told if told and told != "{}" else schedule.description or schedule.name,
-        "paused": (schedule.state or "").upper() == "DISABLED",
+        "paused": (schedule.state or "ENABLED").upper() != "ENABLED",
     }
     return Draft(place, f"{schedule.group_name or 'default'}/{schedule.name}", fields)
 
@@ -89,14 +89,20 @@ def _timing(schedule: _Schedule) -> dict[str, Any]:
                 for wall in (f"{years[0]}-01-01", f"{years[1]}-12-31T23:59:59")
             )
             start, end = max(start or first, first), min(end or last, last)
-    window = schedule.flexible_time_window or _Window()
-    minutes = window.maximum_window_in_minutes if window.mode.upper() == "FLEXIBLE" else None
     return fields | {
         "timezone": timezone,
         "starts_at": _to_the_second(start),
         "ends_at": _to_the_second(end),
-        "jitter_seconds": minutes and minutes * 60,
+        "jitter_seconds": _jitter(schedule.flexible_time_window or _Window()),
     }
+
+
+def _jitter(window: _Window) -> int | None:
+    if window.mode.upper() == "OFF":
+        return None
+    if window.mode.upper() != "FLEXIBLE" or not window.maximum_window_in_minutes:
+        raise Invalid("FlexibleTimeWindow: Give OFF, or FLEXIBLE with MaximumWindowInMinutes.")
+    return window.maximum_window_in_minutes * 60
 
 
 def _rate(inner: str, since: datetime | None) -> dict[str, Any]:

@@ -161,7 +161,7 @@ def test_a_failure_is_listed_for_attention_until_it_is_resolved(world, api, cli,
     api.routine(agent, description="Another")
     world.run_for(days=1)
     assert len(cli.json("resolve another")) == 1
-    assert cli.json("attention") == cli.json("resolve --all")
+    assert [item["title"][:8] for item in cli.json("resolve --all")] == ['"Digest"']
 
 
 @pytest.mark.parametrize(("verb", "approved"), [("approve", True), ("deny", False)])

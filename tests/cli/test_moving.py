@@ -277,7 +277,7 @@ def test_a_full_guild_of_long_routines_moves_within_the_size_limits(cli, far, fi
     ("change", "words"),
     [
         (lambda text: text[:-20], "This is not valid JSON"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade it"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade"),
         (
             lambda text: text.replace('"routines":', '"rotuines":'),
             "rotuines: An export has no such",

@@ -88,7 +88,7 @@ def test_debians_preamble_is_not_taken_for_a_name():
 
 def test_an_aws_schedule_keeps_its_days_zone_window_and_input(cli, echo):
     off = SCHEDULE | {"Name": "off", "State": "DISABLED"}
-    cli.ok("import -", piped=json.dumps(SCHEDULE) + "\n" + json.dumps([off]))
+    cli.ok("import -", piped=f"```json\n{json.dumps(SCHEDULE)}\n{json.dumps([off])}\n```")
     cli.ok("resume --imported")
 
     row = cli.json("show weekday-report")
@@ -136,6 +136,7 @@ def test_an_aws_expression_fires_when_aws_says(api, expression, first):
         ({"ScheduleExpression": "cron(0 9 * * *)"}, "six fields"),
         ({"ScheduleExpression": "cron(0 9 * * ? 2027,2029)"}, "one year"),
         ({"ScheduleExpression": None}, "get-schedule"),
+        ({"FlexibleTimeWindow": {"Mode": "FLEXIBLE"}}, "MaximumWindowInMinutes"),
         ({"ScheduleExpressionTimezone": "Mars"}, "no zone"),
     ],
 )

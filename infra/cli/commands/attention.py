@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 
 from infra.cli.options import AgentOption, GuildOption, JsonOption, YesOption
 from infra.cli.text import confirm, counted, tell
-from shared.rules.errors import Invalid
+from shared.rules.errors import Invalid, Refusal
 
 if TYPE_CHECKING:
     from infra.cli.session import Session
@@ -127,11 +127,21 @@ def _waiting_run(session: "Session", name: str | None) -> Any:
     if is_id(name, "run"):
         return session.client.get(f"/api/runs/{name}")
     its_id = session.routine(name)["id"] if name else None
-    # Listing runs by status reads them all, so that is left for when the items were resolved.
-    asking = session.all("attention", topic="approval", schedule_id=its_id)
-    runs = [session.client.get(f"/api/runs/{i['run_id']}") for i in asking if i["run_id"]]
-    runs = [run for run in runs if run["status"] == "waiting_for_approval"]
-    runs = runs or session.all("runs", status="waiting_for_approval", schedule_id=its_id)
+    # Listing runs by status would read them all. An item that was resolved may still be asking.
+    about = {"topic": "approval", "schedule_id": its_id}
+    asking = session.all("attention", **about)
+    asking += session.client.get(f"{session.path}/attention", status="resolved", limit=20, **about)[
+        "items"
+    ]
+    runs = []
+    for run_id in dict.fromkeys(item["run_id"] for item in asking if item["run_id"]):
+        try:
+            run = session.client.get(f"/api/runs/{run_id}")
+        except Refusal as refusal:
+            if refusal.code != "not-found":  # An item may outlast its run.
+                raise
+        else:
+            runs += [run] * (run["status"] == "waiting_for_approval")
     if not runs:
         raise Invalid("No run is waiting for approval.")
     if len(runs) > 1:

@@ -41,4 +41,6 @@ def chat(
             talk.send(line, named=True) if line else talk.catch_up(named=True)
         except Refusal as refusal:
             tell(refusal.detail)
+        except KeyboardInterrupt:
+            tell("The agent goes on. An empty line looks for its answer.")
     tell("")
