@@ -6,9 +6,11 @@ from typing import Protocol
 
 from shared.engine.closing import close, failed
 from shared.engine.scenes import Scene
-from shared.rules.runs import LEASE, Reason, Status, back_off
+from shared.rules.runs import LEASE, MOST_INTERRUPTIONS, Reason, Status, back_off
 from shared.store.records.runs import Attempt, Run
 from shared.store.transaction import Transaction
+
+_RESPITE = timedelta(seconds=5)
 
 
 class Outcome(Protocol):
@@ -58,6 +60,18 @@ class Setback:
         if not safe or wait is None or (run.deadline and now + wait >= run.deadline):
             return close(tx, scene, run, failed(self.reason, self.detail), now)
         return tx.put(restarted(run, now + wait).but(attempts=attempts))
+
+
+@dataclass(frozen=True)
+class Hindered:
+    """The table failed before the agent was called. That is our fault, and uses up no attempt."""
+
+    def apply(self, tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
+        reason, detail = Reason.INTERNAL_ERROR, "Routines could not read its data for the wake-up."
+        if len(run.attempts) >= MOST_INTERRUPTIONS:
+            return close(tx, scene, run, failed(reason, detail, our_fault=True), now)
+        attempt = Attempt(ended_at=now, reason=reason, detail=detail, our_fault=True)
+        return tx.put(restarted(run, now + _RESPITE).but(attempts=(*run.attempts, attempt)))
 
 
 def restarted(run: Run, at: datetime) -> Run:

@@ -117,10 +117,10 @@ def _replanned(edit: Edit, before: Entry, after: Entry) -> Routine:
     resumed = bool(old.paused and not routine.paused)
     if resumed:
         failures = 0 if old.paused == "failures" else routine.failures
-        routine = routine.but(resumed_at=edit.now, failures=failures)
+        routine = routine.but(resumed_at=_now_for(edit, old), failures=failures)
     if cadence.paused_until and cadence.paused_until != was.paused_until:
         # As with any pause, a run that is claimed but has not started must now be cancelled.
-        routine = routine.but(resumed_at=edit.now + timedelta.resolution)
+        routine = routine.but(resumed_at=_now_for(edit, old) + timedelta.resolution)
     unstretched = stretch_of(before) > 1 and not after.definition.quiet_backoff
     if not cadence.same_timing(was) or ((resumed or unstretched) and not old.ended):
         return _planned(edit, routine, cadence)
