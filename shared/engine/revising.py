@@ -8,6 +8,7 @@ from shared.engine.edits import Edit
 from shared.engine.expectations import expect_success
 from shared.engine.health import examined, tell_of_change, with_plan
 from shared.engine.quiet import stretch_of
+from shared.engine.repair_notices import note_deletion
 from shared.rules.cadence import Cadence, label_of
 from shared.rules.ids import new_id
 from shared.rules.planning import Position, plan_from, plan_modified
@@ -92,6 +93,7 @@ def remove_routine(edit: Edit, entry: Entry) -> None:
     edit.tx.delete(entry.routine)
     edit.tx.discard(HookState.key_of(edit.guild_id, entry.routine.id))
     _end_era(edit, entry.routine)
+    note_deletion(edit.tx, entry.routine, edit.now)
     summary = f'Deleted "{entry.definition.description}"'
     edit.log(entry.routine, "deleted", summary, before=described(entry))
 
@@ -103,7 +105,7 @@ def described(entry: Entry) -> dict[str, JsonValue]:
         **definition.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_DESCRIBED),
         **definition.cadence.model_dump(mode="json", exclude_defaults=True),
         "label": label_of(definition.cadence),
-        "agent_id": routine.agent_id,
+        "agent_id": None if definition.owner else routine.agent_id,
         "paused": routine.paused is not None,
     }
 
