@@ -37,7 +37,7 @@ def add_routines(api, agents, due):
     """One for each agent, daily from the epoch second `due`."""
     starts_at = iso(datetime.fromtimestamp(due, UTC))
     for number, agent in enumerate(agents):
-        instruction = f"Write digest number {number}. ".ljust(500, "x")
+        instruction = f"{number}: Write the digest. ".ljust(500, "x")
         api.routine(agent, every=86_400, starts_at=starts_at, instruction=instruction)
 
 
@@ -71,7 +71,7 @@ class Routines:
 
     @staticmethod
     def schedule_in(body):
-        return json.loads(body)["data"]["schedule_id"]
+        return int(json.loads(body)["data"]["instruction"].partition(":")[0])
 
 
 class Peer:

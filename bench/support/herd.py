@@ -14,6 +14,7 @@ from infra.aws.template import ROOT
 
 ROUNDS = int(os.environ.get("ROUNDS") or 3)
 _LEAD_SECONDS = 4
+_TRIES = 4
 _PATIENCE_SECONDS = 15
 """So long a silence means that the rest are lost."""
 
@@ -21,7 +22,7 @@ _PATIENCE_SECONDS = 15
 @dataclass(frozen=True)
 class Arrived:
     late: dict
-    """Milliseconds from the due time to each schedule's first call."""
+    """Milliseconds from the due time to each schedule's first call, by its number."""
     lost: int
     doubled: int
     megabytes: float = 0
@@ -42,19 +43,23 @@ def data_folder():
 def herd(kind, count, *, hold=0.0, crash=False):
     """On a new contender of this kind, with agents that answer after `hold` seconds."""
     allowance = kind.seconds_a_schedule
-    while True:
+    for _ in range(_TRIES):
         with data_folder() as folder, Sink(hold) as sink, closing(kind(folder)) as contender:
             contender.start()
             if arrived := herd_on(contender, sink, count, allowance=allowance, crash=crash):
                 return arrived
         allowance *= 2
+    raise TimeoutError(f"{kind.name} did not make its schedules in time. Is the machine busy?")
 
 
 def herd_on(contender, sink, count, *, allowance=0.0, crash=False):
     """None if making the schedules took more than `allowance` seconds for each."""
+    began = time.time()
     contender.prepare(sink.url, count)
+    # A routine takes about twice as long to make as its agent.
+    making = max(count * allowance, 2.5 * (time.time() - began))
     sink.arrivals.clear()
-    due = math.ceil(time.time() + _LEAD_SECONDS + count * allowance)
+    due = math.ceil(time.time() + _LEAD_SECONDS + count / 1000 + making)
     contender.schedule(due)
     if due - time.time() < _LEAD_SECONDS / 2:
         return None

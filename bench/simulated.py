@@ -1,0 +1,46 @@
+"""SIMULATED: 10,000 due at once on a model of AWS. See `bench/support/modelled_aws.py`."""
+
+from copy import copy
+from datetime import timedelta
+
+from bench.support.contenders import add_agents, add_routines
+from bench.support.figures import figure, percentile
+from bench.support.modelled_aws import Aws
+from tests.support.clock import START
+from tests.support.memory_table import MemoryTable
+from tests.support.world import World
+
+HERD = 10_000
+WARM_UNITS = 20_000
+_DUE = 120
+_TICKS = (85, 145, 205)
+"""Seconds from the start, as `_DUE` is."""
+
+
+def run():
+    world = World(MemoryTable())
+    agents = add_agents(world.api, "http://agent.test/", HERD)
+    add_routines(world.api, agents, (START + timedelta(seconds=_DUE)).timestamp())
+    filled = world.table
+    for name, warm_units, most in (("a new table", 0, 30), ("a warmed table", WARM_UNITS, 10)):
+        for agent_seconds in (0, 20):
+            world.table = _copy_of(filled)
+            aws = Aws(world, warm_units=warm_units, agent_seconds=agent_seconds)
+            aws.run(_TICKS)
+            _report(f"SIMULATED: {HERD:,} on {name}, agents take {agent_seconds} s", aws, most)
+
+
+def _copy_of(table):
+    other = MemoryTable()
+    other.partitions.update({name: copy(items) for name, items in table.partitions.items()})
+    other.due_index.update(table.due_index)
+    return other
+
+
+def _report(title, aws, most):
+    late = [times[0] - _DUE for times in aws.calls.values()]
+    wrong = HERD - len(late) + sum(len(t) > 1 or t[0] < _DUE for t in aws.calls.values())
+    print(f"  {title}: {', '.join(f'{n:,} {name}' for name, n in aws.tally.items())}")
+    figure("  the last call", max(late), "s", most=most)
+    figure("  p50", percentile(late, 50), "s")
+    figure("  calls lost, doubled or early", wrong, most=0)
