@@ -14,7 +14,7 @@ WHEELS ?= aarch64-manylinux_2_34
 PACKAGE := .aws-sam/packages/$(WHEELS)
 
 .PHONY: run test install check format bench pins tools browser
-.PHONY: deploy token rotate-token local-aws build native-build artifact check-template cost
+.PHONY: deploy token rotate-token local-aws build native-build artifact check-template check-wheel cost
 
 run: install
 	$(BIN)/routines serve --demo
@@ -55,6 +55,10 @@ pins: $(BIN)/uv
 	for tool in sam:aws-sam-cli checkov:checkov ministack:ministack awslambdaric:awslambdaric; do \
 		echo $${tool#*:} | $(COMPILE) $(UPGRADE) - -o requirements/tools/$${tool%:*}.txt >/dev/null || exit; \
 	done
+
+# Installs a built wheel, and a git URL, outside the checkout, and uses each.
+check-wheel: .venv/dev
+	$(BIN)/pytest -q tests/installed
 
 # AWS
 
