@@ -111,7 +111,7 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements/uv.txt
 
 .venv/installed: requirements/run.txt pyproject.toml | $(BIN)/uv
-	$(UV) pip install --python $(BIN)/python -r requirements/run.txt -e .
+	$(UV) pip install --python $(BIN)/python --compile-bytecode -r requirements/run.txt -e .
 	@touch $@
 
 .venv/dev: requirements/dev.txt .venv/installed
