@@ -15,6 +15,8 @@ PACKAGE := .aws-sam/packages/$(WHEELS)
 
 .PHONY: run test install check format bench pins tools browser
 .PHONY: deploy token rotate-token local-aws build native-build artifact check-template check-wheel cost
+.PHONY: run test install check format bench peers pins tools browser
+.PHONY: deploy token rotate-token local-aws build native-build artifact check-template cost
 
 run: install
 	$(BIN)/routines serve --demo
@@ -41,7 +43,8 @@ format: .venv/dev
 	$(BIN)/ruff check --fix --quiet --exit-zero .
 	$(BIN)/ruff format .
 
-bench: .venv/dev tools native-build
+# make bench ONLY="peers herds" ROUNDS=1
+bench: .venv/dev tools native-build $(if $(filter peers,$(or $(ONLY),peers)),peers)
 	$(BIN)/python -m bench $(ONLY)
 
 # Measures what a wake-up uses, and writes docs/cost.md from that.
@@ -119,6 +122,13 @@ $(BIN)/uv:
 	@touch $@
 
 tools: $(TOOLS)/ministack/installed $(TOOLS)/awslambdaric/installed
+
+# The schedulers that `make bench` measures ours beside. Temporal's server needs micromamba.
+peers: $(TOOLS)/peers/installed $(if $(shell command -v micromamba),$(TOOLS)/temporal/installed)
+
+$(TOOLS)/temporal/installed:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge temporalio-cli=1.7.0
+	@touch $@
 
 $(TOOLS)/%/installed: requirements/tools/%.txt | $(BIN)/uv
 	$(UV) venv --clear --python $(BIN)/python $(@D)
