@@ -11,15 +11,19 @@ _FIELDS = {
 """For each kind, the form's name for each of its fields."""
 
 
+def form_names(kind: str) -> dict[str, str]:
+    return _FIELDS.get(kind, {})
+
+
 def runner_of(form: Form) -> dict[str, str]:
-    names = _FIELDS.get(form["kind"], {})
+    names = form_names(form["kind"])
     given = {field: text for field, name in names.items() if (text := form.text(name))}
     return {"kind": form["kind"], **given}
 
 
 def runner_aliases(form: Form) -> dict[str, str]:
     """A refusal names a runner's field with or without the runner's kind."""
-    names = _FIELDS.get(form["kind"], {})
+    names = form_names(form["kind"])
     starts = ("runner", f"runner.{form['kind']}")
     within = {f"{start}.{field}": name for start in starts for field, name in names.items()}
     return within | {"runner": next(iter(names.values()), "kind")}

@@ -21,9 +21,9 @@ from shared.rules.events import Event
 from shared.store.records.changes import Actor
 from shared.store.records.guilds import Person
 
-DAYS = 21
+DAYS = 30
 _ZONE = "Europe/Paris"
-_TICKETS = 26
+_TICKETS = 34
 _SUBJECTS = ("Invoice export fails", "Charged twice", "Cannot sign in", "The API answers 500")
 _PEOPLE = {"Support lead": "operator", "Contractor": "operator", "Analyst": "viewer"}
 
@@ -53,9 +53,9 @@ class Story:
         self._replay.run_until(self._replay.end)
 
     def _steps(self) -> list[Step]:
-        rng = self._replay.rng
+        arrivals = sorted(self._replay.rng.uniform(0.1, DAYS - 1) for _ in range(_TICKETS))
         return [
-            *((rng.uniform(0.1, DAYS - 1), partial(self._ticket, n)) for n in range(_TICKETS)),
+            *((ago, partial(self._ticket, n)) for n, ago in enumerate(reversed(arrivals))),
             (18.2, self._write_memories),
             (11.1, self._ask_for_a_reminder),
             (8.3, partial(self._refund, "A-20417", 49)),

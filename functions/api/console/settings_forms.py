@@ -1,0 +1,44 @@
+"""Fields that the settings of a guild and of an agent share."""
+
+from collections.abc import Mapping
+
+from functions.api.console import times
+from functions.api.console.forms import Form
+from functions.api.console.listing import every
+from functions.api.console.visits import Visit
+from shared.operations.channels import list_channels
+from shared.operations.totals import totals
+from shared.rules.options import Budget
+from shared.views.totals import Sum
+
+BUDGET_FIELDS = {"budget.usd": "usd", "budget.runs": "runs"}
+
+
+def budget_values(budget: Budget) -> dict[str, object]:
+    usd = None if budget.usd is None else f"{budget.usd:.8f}".rstrip("0").rstrip(".")
+    return {"usd": usd, "runs": budget.runs}
+
+
+def budget_given(form: Form) -> dict[str, object]:
+    return {"usd": form.amount("usd"), "runs": form.whole("runs")}
+
+
+def lines_of(form: Form, name: str) -> list[str]:
+    return [each.strip() for each in form[name].replace(",", "\n").split("\n") if each.strip()]
+
+
+def altered(given: Mapping[str, object], saved: Mapping[str, object]) -> dict[str, object]:
+    """Leaving out the rest keeps a default a default, and asks no rights for what stays."""
+    return {name: value for name, value in given.items() if value != saved[name]}
+
+
+def channel_choices(visit: Visit, chosen: str | None) -> list[tuple[str, str]]:
+    """With the chosen one even if it has gone, so that saving does not drop it unasked."""
+    found = every(lambda cursor: list_channels(visit.caller, visit.guild_id, cursor))
+    names = {each.name for each in found} | ({chosen} if chosen else set())
+    return [(name, name) for name in sorted(names, key=str.casefold)]
+
+
+def used_today(visit: Visit, agent_id: str | None = None) -> Sum:
+    today = str(times.local(visit.now, visit.guild.timezone or "UTC").date())
+    return totals(visit.caller, visit.guild_id, today, today, agent_id=agent_id).total
