@@ -7,6 +7,7 @@ from shared.store.records.agents import Agent
 from tests.support.clock import NINE
 from tests.support.endpoint import Answer
 from tests.support.staging import claim, invoke_for, outcomes
+from tests.support.telling import notify
 
 WARNING = "This pauses the whole mission. The ideas that it has raised stay as they are."
 
@@ -44,6 +45,28 @@ def test_the_agent_behind_it_cannot_be_used_as_one(world, api, guild, agent, job
     moving = f"/api/agents/{agent['id']}/schedules/{routine['id']}/reassign"
     api.refused(404, "POST", moving, {"agent_id": hidden})
     api.refused(404, "POST", f"/api/jobs/{routine['id']}/end")
+
+
+def test_the_agent_behind_it_is_never_named(world, api, guild, register, endpoint, inbox):
+    notify(api, guild, inbox)
+    job = register(auto_pause_after=1).json()
+    [hidden] = world.store.query(Agent, guild["id"])
+    endpoint.will(Answer(500))
+    world.run_until(NINE)
+    api.post(f"/api/runs/{api.post(f'{path(job)}/run')['id']}/cancel")
+    api.post(f"{path(job)}/rotate-secret", {})
+    api.patch(path(job), {"runner": {"kind": "echo"}, "owner": {"name": "Wiki"}})
+
+    views = ["changes", "stream", "attention", "overview", "calendar", "totals", "runs"]
+    texts = {view: api.request("GET", f"/api/guilds/{guild['id']}/{view}").text for view in views}
+    assert [view for view, text in texts.items() if hidden.id in text] == []
+    assert inbox.calls[0].data["agent_id"] is None
+    newest = api.items(f"/api/guilds/{guild['id']}/changes")[:3]
+    assert [(c["target_id"], c["summary"]) for c in newest] == [
+        (job["id"], 'Changed the owner of "Sync the docs"'),
+        (job["id"], 'Changed the runner of "Wiki"'),
+        (job["id"], 'Rotated the signing secret of "Docs site"'),
+    ]
 
 
 def test_each_job_has_a_busy_lock_of_its_own(world, api, guild, register, endpoint):
@@ -165,9 +188,11 @@ def test_jobs_are_listed_by_source(api, guild, agent, register):
     api.routine(agent)
     made = [register(source=name).json() for name in ("Data sync", "data-sync", "work_schedule")]
 
-    listed = api.items(f"/api/guilds/{guild['id']}/jobs", source="data_sync", limit=1)
+    listed = api.items(f"/api/guilds/{guild['id']}/jobs", source="Data sync", limit=1)
+    rows = api.items(f"/api/guilds/{guild['id']}/overview", source="Data sync")
 
     assert [each["id"] for each in listed] == sorted(each["id"] for each in made[:2])
+    assert sorted(each["id"] for each in rows) == [each["id"] for each in listed]
 
 
 @pytest.mark.parametrize(
