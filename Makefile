@@ -13,10 +13,8 @@ STACK ?= routines
 WHEELS ?= aarch64-manylinux_2_34
 PACKAGE := .aws-sam/packages/$(WHEELS)
 
-.PHONY: run test install check format bench pins tools browser
 .PHONY: deploy token rotate-token local-aws build native-build artifact check-template check-wheel cost
 .PHONY: run test install check format bench peers pins tools browser
-.PHONY: deploy token rotate-token local-aws build native-build artifact check-template cost
 
 run: install
 	$(BIN)/routines serve --demo
