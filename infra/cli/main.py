@@ -1,6 +1,7 @@
 """The `routines` command. Only the command that is asked for is built, so that it starts fast."""
 
 import sys
+from functools import cache
 from inspect import getdoc
 from typing import Any
 
@@ -20,6 +21,7 @@ _SECTIONS = {
     "Files": "apply compile checklist import export",
     "Hosting": "serve work doctor invoke",
 }
+_HELP = ["-h", "--help"]
 _PLAIN: dict[str, Any] = {
     "add_completion": False,
     "pretty_exceptions_enable": False,
@@ -27,6 +29,7 @@ _PLAIN: dict[str, Any] = {
 }
 
 
+@cache
 def commands() -> dict[str, tuple[Typer, str]]:
     """By name: the app that has it, and the first sentence of its help."""
     found = {}
@@ -41,22 +44,23 @@ def commands() -> dict[str, tuple[Typer, str]]:
     }
 
 
+def _built(name: str) -> Any:
+    parent = Typer(**_PLAIN)
+    parent.add_typer(commands()[name][0])
+    return get_group(parent).commands[name]
+
+
 class _OnDemand(TyperGroup):
     def __init__(self, **settings: Any) -> None:
-        self._known = commands()
         # Typer suggests from these names when a command is misspelt.
-        settings["commands"] = dict.fromkeys(self._known)
+        settings["commands"] = dict.fromkeys(commands())
         super().__init__(**settings)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in self._known:
-            return None
-        parent = Typer(**_PLAIN)
-        parent.add_typer(self._known[cmd_name][0])
-        return get_group(parent).commands[cmd_name]
+        return _built(cmd_name) if cmd_name in commands() else None
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        left = dict(self._known)
+        left = dict(commands())
         sections = {title: names.split() for title, names in _SECTIONS.items()}
         for title, names in (sections | {"Other": sorted(left)}).items():
             if rows := [(f"{name:<9}", left.pop(name)[1]) for name in names if name in left]:
@@ -64,12 +68,7 @@ class _OnDemand(TyperGroup):
                     formatter.write_dl(rows)
 
 
-app = Typer(
-    cls=_OnDemand,
-    no_args_is_help=True,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    **_PLAIN,
-)
+app = Typer(cls=_OnDemand, no_args_is_help=True, **_PLAIN)
 
 
 @app.callback()
@@ -85,6 +84,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
     try:
-        app()
+        if (name := "".join(sys.argv[1:2])) in commands():
+            # Going through the group would have Typer import pydantic, even for a command's help.
+            _built(name).main(sys.argv[2:], f"routines {name}", help_option_names=_HELP)
+        else:
+            app(help_option_names=_HELP)
     except Refusal as refusal:
         sys.exit(plain(refusal.detail))

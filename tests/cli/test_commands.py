@@ -269,8 +269,9 @@ def test_every_command_has_help(cli):
         assert cli.ok(name, "--help").startswith("Usage:")
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", ROUTINES, "--help"]
+@pytest.mark.parametrize("words", [[], ["add"]])
+def test_help_imports_nothing_heavy(words):
+    command = [sys.executable, "-X", "importtime", ROUTINES, *words, "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
 
     assert "infra.cli.options" in imported
