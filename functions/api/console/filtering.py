@@ -30,7 +30,14 @@ def frame(visit: Visit, view: str, state: dict[str, str]) -> Reply:
             known.setdefault(state[name], state[name])
     blank = {name: [("", t(f"routines.any.{name}"))] for name in choices}
     menus = {name: blank[name] + list(known.items()) for name, known in choices.items()}
-    reply = render(visit, "routines/frame.html", view=view, state=state, menus=menus)
+    reply = render(
+        visit,
+        "routines/frame.html",
+        view=view,
+        state=state,
+        menus=menus,
+        filtered=bool(chosen(visit)),
+    )
     return (
         with_headers(reply, {"HX-Push-Url": visit.url(view, **state)}) if visit.partial else reply
     )

@@ -8,6 +8,7 @@ from functions.api.console.catalogue import entry, t
 from functions.api.console.visits import current
 from shared.rules.zones import iso, zone
 
+_NEAR_DAYS = 150
 _UNITS = (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
 
@@ -16,8 +17,8 @@ def local(at: datetime, timezone: str | None = None) -> datetime:
 
 
 def day(on: date, style: str = "day") -> str:
-    """`style` names a pattern in the catalogue's `time.dates`. Another year's gets its year."""
-    if style == "day" and on.year != current.get().now.year:
+    """`style` names a pattern in the catalogue's `time.dates`. A distant day gets its year."""
+    if style == "day" and abs((on - current.get().now.date()).days) > _NEAR_DAYS:
         style = "day_and_year"
     return t(
         f"time.dates.{style}",

@@ -1,7 +1,7 @@
 // The card of a mark, shown on a press or when the pointer rests there.
 
 import { place } from "./overlays.js";
-import { on } from "./page.js";
+import { on, whenDrawn } from "./page.js";
 
 const MARK = "[popovertarget=mark-card]";
 const REST_MS = 280;
@@ -20,6 +20,14 @@ function soon(act, event) {
   clearTimeout(timer);
   if (event.pointerType === "mouse") timer = setTimeout(act, REST_MS);
 }
+
+// On a narrow screen the week opens at today.
+whenDrawn(() => {
+  const today = document.querySelector(".week:not([data-scrolled]) th.today");
+  if (!today) return;
+  today.closest(".week").dataset.scrolled = "";
+  today.closest(".scrolls").scrollLeft = today.offsetLeft - today.parentElement.cells[0].offsetWidth;
+});
 
 on("click", MARK, show);
 on("pointerover", MARK, (mark, event) => soon(() => show(mark), event));
