@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import redirect_stdout
 from datetime import UTC, datetime, timedelta
 
-from bench.support.contenders import Routines, add_agents, add_routines
+from bench.support.contenders import Routines, write_herd
 from bench.support.figures import figure, percentile
 from bench.support.herd import lateness, wait_for
 from bench.support.sink import Sink
@@ -22,14 +22,13 @@ from shared.clock import Clock
 from shared.runtime import Runtime
 from shared.store.dynamo import DynamoTable
 from shared.store.store import Store
-from shared.store.table import ANY, MOST_ACTIONS, Action
 from shared.telemetry import logger
 from tests.support.memory_table import MemoryTable
 from tests.support.tables import create_table
 from tests.support.world import World
 
 HERD, TICKERS, FIRES = 1000, 2, 4
-_LEAD_SECONDS = 30
+_LEAD_SECONDS = 25
 _PROCESSES = multiprocessing.get_context("spawn")
 
 
@@ -68,14 +67,11 @@ def run():
 
 
 def _fill(table, url):
-    """Made in memory and copied, which is many times quicker. Returns the second that is due."""
-    world = World(MemoryTable())
+    """Returns the second that is due."""
+    world = World(table)
     world.clock.set(datetime.now(UTC))
-    agents = add_agents(world.api, url, HERD)
-    add_routines(world.api, agents, due := math.ceil(time.time() + _LEAD_SECONDS))
-    puts = [Action(item.key, ANY, item) for item in world.table if item.key.kind != "shift"]
-    table.commit_each([puts[n : n + MOST_ACTIONS] for n in range(0, len(puts), MOST_ACTIONS)])
-    assert time.time() < due - 5, "The routines were not made in time. Is the machine busy?"
+    write_herd(world, url, HERD, due := math.ceil(time.time() + _LEAD_SECONDS))
+    assert time.time() < due - 10, "The routines were not made in time. Is the machine busy?"
     return due
 
 

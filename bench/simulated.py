@@ -3,7 +3,7 @@
 from copy import copy
 from datetime import timedelta
 
-from bench.support.contenders import add_agents, add_routines
+from bench.support.contenders import write_herd
 from bench.support.figures import figure, percentile
 from bench.support.modelled_aws import Aws
 from tests.support.clock import START
@@ -19,8 +19,7 @@ _TICKS = (85, 145, 205)
 
 def run():
     world = World(MemoryTable())
-    agents = add_agents(world.api, "http://agent.test/", HERD)
-    add_routines(world.api, agents, (START + timedelta(seconds=_DUE)).timestamp())
+    write_herd(world, "http://agent.test/", HERD, (START + timedelta(seconds=_DUE)).timestamp())
     filled = world.table
     for name, warm_units, most in (("a new table", 0, 30), ("a warmed table", WARM_UNITS, 10)):
         for agent_seconds in (0, 20):

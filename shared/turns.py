@@ -1,10 +1,12 @@
 """Who goes first, when a herd's invocations have one processor between them."""
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import count
 
 
 class Stage(IntEnum):
@@ -18,31 +20,55 @@ class Stage(IntEnum):
 class Turns:
     """In Lambda each invocation has a processor to itself, so none waits."""
 
-    def take(self, stage: Stage, rank: int, patience: float) -> AbstractContextManager[None]:
+    def take(
+        self, stage: Stage, rank: int = 0, patience: float = math.inf
+    ) -> AbstractContextManager[None]:
         return nullcontext()
 
 
-class OneAtATime(Turns):
-    """By stage, then by rank. This only orders work: whoever runs out of patience goes ahead."""
+@dataclass(eq=False)
+class _Ticket:
+    place: tuple[Stage, int]
+    urgent_from: float
+    granted: threading.Event = field(default_factory=threading.Event)
 
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._tickets = count()
-        self._waiting: set[tuple[Stage, int, int]] = set()
-        self._working = 0
+
+class OneAtATime(Turns):
+    """By stage and then by rank, but whoever has run out of patience goes first.
+
+    This only orders work, and guards nothing: a turn that lasts too long is passed on regardless.
+    """
+
+    def __init__(self, longest_turn: float = 5) -> None:
+        self._longest_turn = longest_turn
+        self._lock = threading.Lock()
+        self._waiting: list[_Ticket] = []
+        self._holder: _Ticket | None = None
+        self._held_until = 0.0
 
     @contextmanager
-    def take(self, stage: Stage, rank: int, patience: float) -> Iterator[None]:
-        with self._changed:
-            self._waiting.add(ticket := (stage, rank, next(self._tickets)))
-            self._changed.wait_for(
-                lambda: not self._working and ticket == min(self._waiting), patience
-            )
-            self._waiting.remove(ticket)
-            self._working += 1
+    def take(self, stage: Stage, rank: int = 0, patience: float = math.inf) -> Iterator[None]:
+        ticket = _Ticket((stage, rank), time.monotonic() + patience)
+        with self._lock:
+            self._waiting.append(ticket)
+        while not ticket.granted.is_set():
+            with self._lock:
+                if time.monotonic() >= self._held_until:
+                    self._pass_on()
+            ticket.granted.wait(self._longest_turn)
         try:
             yield
         finally:
-            with self._changed:
-                self._working -= 1
-                self._changed.notify_all()
+            with self._lock:
+                if self._holder is ticket:
+                    self._pass_on()
+
+    def _pass_on(self) -> None:
+        now = time.monotonic()
+        self._holder = min(
+            self._waiting, key=lambda each: (now < each.urgent_from, each.place), default=None
+        )
+        self._held_until = now + self._longest_turn if self._holder else 0
+        if self._holder:
+            self._waiting.remove(self._holder)
+            self._holder.granted.set()

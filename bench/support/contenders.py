@@ -7,7 +7,12 @@ import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
+from bench.support.filling import write
 from infra.aws.template import ROOT
+from shared.credentials import Credentials
+from shared.operations.schedules import entries_in
+from shared.rules.ids import new_id
+from shared.store.records.agents import Agent
 from tests.support.clock import iso
 from tests.support.server import Server
 
@@ -37,8 +42,31 @@ def add_routines(api, agents, due):
     """One for each agent, daily from the epoch second `due`."""
     starts_at = iso(datetime.fromtimestamp(due, UTC))
     for number, agent in enumerate(agents):
-        instruction = f"{number}: Write the digest. ".ljust(500, "x")
-        api.routine(agent, every=86_400, starts_at=starts_at, instruction=instruction)
+        api.routine(agent, every=86_400, starts_at=starts_at, instruction=_instruction(number))
+
+
+def write_herd(world, url, count, due):
+    """What the last two make, ten times as fast: each guild's first is copied within the table."""
+    store, vault = world.store, world.rt.vault
+    for first in range(0, count, ROUTINES_A_GUILD):
+        add_routines(world.api, [made := add_agents(world.api, url, 1)[0]], due)
+        agent = store.get(Agent, made["guild_id"], made["id"])
+        [(routine, definition)] = entries_in(store, agent.guild_id)
+        credentials, copies = Credentials.of(agent, vault), []
+        for number in range(first, min(count, first + ROUTINES_A_GUILD)):
+            told = definition.but(instruction=_instruction(number)).hashed()
+            copies += [
+                told,
+                agent.but(sealed=credentials.sealed(agent.id, vault)),
+                routine.but(agent_id=agent.id, definition_id=told.id),
+            ]
+            agent = agent.but(id=new_id("agt", agent.guild_id))
+            routine = routine.but(id=new_id("sch", agent.guild_id))
+        write(world.table, copies)
+
+
+def _instruction(number):
+    return f"{number}: Write the digest. ".ljust(500, "x")
 
 
 class Routines:

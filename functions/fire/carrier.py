@@ -37,7 +37,7 @@ _WRITE_PAUSES = (0.5, 1, 2, 4, 4, 4, 4, 4, 4)
 """About as long as a lease, until which nobody else can have ended the run."""
 _THREADS = 16
 _PATIENCE = LEASE / 3
-"""The longest that the rest of a herd holds up this invocation's calls, or then its writes."""
+"""How long, from its first call, an invocation's writes give way to the rest of a herd."""
 _IDLE_SECONDS = 0.001
 
 
@@ -92,13 +92,13 @@ class Carrier:
         rank = min(Counter(due.key.pk for due in slots).values())
 
         def prepare() -> Claiming:
-            with rt.turns.take(Stage.PREPARE, rank, _PATIENCE.total_seconds()):
+            with rt.turns.take(Stage.PREPARE, rank):
                 return Claiming(rt, [due.key for due in slots], moment)
 
         def first_round() -> list[Wake] | None:
             if not rt.clock.wait_until(moment):
                 return None
-            turn.enter_context(rt.turns.take(Stage.START, rank, _PATIENCE.total_seconds()))
+            turn.enter_context(rt.turns.take(Stage.START, rank))
             self._give_way_until = rt.clock.now() + _PATIENCE
             return next(rounds, None)
 
@@ -166,7 +166,7 @@ class Carrier:
             return min(until - self._rt.clock.now(), _PATIENCE).total_seconds()
 
         def write_in_turn() -> list[bool]:
-            with self._rt.turns.take(Stage.RECORD, 0, patience()):
+            with self._rt.turns.take(Stage.RECORD, patience=patience()):
                 return write_if_lease_held(self._rt, outcomes)
 
         with suppress(TimeoutError):

@@ -1,19 +1,26 @@
+import math
 import threading
 
 from shared.turns import OneAtATime, Stage
 from tests.support.server import eventually
 
 
-def test_starts_go_first_and_a_small_guilds_before_a_large_ones():
-    turns, order = OneAtATime(), []
+def test_the_impatient_go_first_then_starts_and_a_small_guilds_before_a_large_ones():
+    turns, order = OneAtATime(longest_turn=60), []
 
-    def work(stage, rank):
-        with turns.take(stage, rank, 60):
-            order.append((stage, rank))
+    def work(*asked):
+        with turns.take(*asked):
+            order.append(asked)
 
-    wanted = [(Stage.START, 1), (Stage.START, 250), (Stage.PREPARE, 1), (Stage.RECORD, 0)]
+    wanted = [
+        (Stage.RECORD, 0, 0),
+        (Stage.START, 1, math.inf),
+        (Stage.START, 250, math.inf),
+        (Stage.PREPARE, 1, math.inf),
+        (Stage.RECORD, 0, 600),
+    ]
     threads = [threading.Thread(target=work, args=each) for each in reversed(wanted)]
-    with turns.take(Stage.RECORD, 0, 60):
+    with turns.take(Stage.RECORD):
         for thread in threads:
             thread.start()
         eventually(lambda: len(turns._waiting) == len(wanted))
@@ -24,8 +31,8 @@ def test_starts_go_first_and_a_small_guilds_before_a_large_ones():
     assert order == wanted
 
 
-def test_a_turn_that_is_never_given_up_holds_nobody_past_their_patience():
-    turns = OneAtATime()
+def test_a_turn_that_is_never_given_up_is_passed_on():
+    turns = OneAtATime(longest_turn=0.001)
 
-    with turns.take(Stage.START, 1, 60), turns.take(Stage.RECORD, 0, 0):
+    with turns.take(Stage.START), turns.take(Stage.RECORD):
         assert not turns._waiting
