@@ -30,7 +30,9 @@ class Client:
 
     def get(self, path: str, **query: object) -> Json:
         given = {name: value for name, value in query.items() if value is not None}
-        return self.request("GET", f"{path}?{urlencode(given)}" if given else path)
+        # An argument that was not UTF-8 holds lone surrogates.
+        encoded = urlencode(given, errors="replace")
+        return self.request("GET", f"{path}?{encoded}" if given else path)
 
     def post(self, path: str, body: Json = None) -> Json:
         return self.request("POST", path, body, {"Idempotency-Key": secrets.token_hex(16)})

@@ -42,6 +42,7 @@ def test_an_unclear_name_is_never_guessed(api, cli, guild, echo):
 
     assert f"{other['id']} (Other)" in cli.refused("pause digest")
     assert 'Did you mean "Digest"' in cli.refused("pause dgest --agent other")
+    assert "There is no routine" in cli.refused("pause caf\udce9")
     assert "--agent" in cli.refused("add New --when daily")
     cli.ok("pause digest --agent other")
     api.guild("Sales")
