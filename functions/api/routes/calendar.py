@@ -39,7 +39,7 @@ def get_overview(
     limit: Limit = PAGE,
 ) -> Overview:
     filters = Filters(agent_id, schedule_id, source, status, health, q)
-    return overview(caller(), guild_id, filters, cursor, limit)
+    return overview(caller(), guild_id, filters, cursor, min(limit, PAGE))
 
 
 @router.get("/api/guilds/<guild_id>/calendar", summary="See what ran and what will run")
