@@ -94,7 +94,7 @@ def why_not(run: Json) -> str:
 
 
 def _title(run: Json) -> str:
-    return str(run["description"] or f"({run['trigger']})")
+    return str(run["description"] or f"({run['trigger']})") + " (sample)" * bool(run["sample"])
 
 
 def _result(run: Json, most: int) -> str:
