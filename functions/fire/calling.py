@@ -8,7 +8,8 @@ from shared.credentials import Credentials
 from shared.discovery import modules_in
 from shared.engine.closing import failed, stopped
 from shared.engine.leases import Wake
-from shared.engine.outcomes import Outcome
+from shared.engine.outcomes import Hindered, Outcome
+from shared.rules.errors import Unavailable
 from shared.rules.runs import LONGEST_WAIT, Reason
 from shared.runtime import FireEvent
 from shared.store.records.agents import Agent, Lock
@@ -59,7 +60,11 @@ async def _prepare_and_call(invocation: Invocation, wake: Wake) -> Outcome:
     if not (agent := wake.scene.agent):
         return stopped(Reason.DELETED)
     for step in modules_in("functions.fire.preparations"):
-        outcome: Outcome | None = await step.prepare(invocation, wake)
+        try:
+            outcome: Outcome | None = await step.prepare(invocation, wake)
+        except Unavailable:
+            logger.exception("preparation_failed", run_id=wake.run.id)
+            return Hindered()
         if outcome:
             return outcome
     runner = import_module(f"functions.fire.runners.{agent.runner.kind}")

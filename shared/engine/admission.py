@@ -64,7 +64,10 @@ def join_waiters(tx: Transaction, scene: Scene, waiter: Waiter, now: datetime) -
     """The lock's version makes sure that whoever frees it sees this waiter."""
     lock = tx.latest(scene.lock)
     lock = lock.but(waiting=lock.waiting + 1)
-    if lock.holder is None and lock.until is None and not (scene.agent and scene.agent.pulls):
+    if scene.agent and scene.agent.pulls:
+        # A batch read is not of one instant, and if its runner has changed no worker will come.
+        tx.check(scene.agent)
+    elif lock.holder is None and lock.until is None:
         lock = lock.freed(now)
     tx.put(lock)
     tx.put(waiter)
