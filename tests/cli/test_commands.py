@@ -187,6 +187,18 @@ def test_a_decision_shows_what_is_asked_and_lets_the_run_go_on(
     assert "No run is waiting" in cli.refused(verb)
 
 
+def test_the_command_that_attention_gives_applies_a_proposal(api, cli, guild, echo):
+    routine = api.routine(echo)
+    coach = api.acting_as(guild, "agent", agent_id=api.agent(guild, name="Coach", coach=True)["id"])
+    edit = {"action": "edit", "schedule_id": routine["id"], "instruction": "Be brief."}
+    coach.post("/api/tools/studio_edit_routine", edit)
+
+    shown = cli.ok(re.search(r"routines (approve \S+)", cli.ok("attention"))[1], typed="y\n")
+
+    assert re.search(r'"Write the digest."\s+-> "Be brief."', shown)
+    assert api.get(path_of(routine))["instruction"] == "Be brief."
+
+
 def test_a_chat_goes_on_until_a_new_one_is_asked_for(api, cli, guild, echo):
     assert cli.ok("chat scribe hello there") == "hello there\n"
     assert cli.ok("chat", piped="two\nlines") == "two\nlines\n"

@@ -1,20 +1,18 @@
 """`routines attention`, `resolve`, `approve` and `deny`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+import re
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from infra.cli.options import AgentOption, GuildOption, JsonOption, YesOption
-from infra.cli.text import confirm, counted, tell
-from shared.rules.errors import Invalid, Refusal
-
-if TYPE_CHECKING:
-    from infra.cli.session import Session
+from infra.cli.text import counted, tell
+from shared.rules.errors import Invalid
 
 app = Typer()
 Waiting = Annotated[
     str | None,
-    Argument(metavar="[RUN]", help="Its id, or its routine's name. Not needed if only one waits."),
+    Argument(metavar="[RUN]", help="Its id or its routine's name, or a proposal's id."),
 ]
 Note = Annotated[str | None, Option(metavar="TEXT", help="For the agent.")]
 _AT_ONCE = 50
@@ -86,10 +84,11 @@ def approve(
     guild: GuildOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """See what a run waits to do, and allow it."""
+    """See what a run or a proposal asks, and allow it."""
+    from infra.cli.deciding import decide
     from infra.cli.session import Session
 
-    _decide(Session(guild, as_json), run, "approve", note, yes=yes)
+    decide(Session(guild, as_json), run, "approve", note, yes=yes)
 
 
 @app.command()
@@ -100,54 +99,11 @@ def deny(
     guild: GuildOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Refuse what a run waits to do. The run goes on without it."""
+    """Refuse what a run or a proposal asks. A run goes on without it."""
+    from infra.cli.deciding import decide
     from infra.cli.session import Session
 
-    _decide(Session(guild, as_json), run, "deny", note, yes=yes)
-
-
-def _decide(session: "Session", name: str | None, verb: str, note: str | None, yes: bool) -> None:
-    """The decision names the question that was shown, so it never answers a later one."""
-    from infra.cli.showing.runs import show_question
-
-    run = _waiting_run(session, name)
-    approval = session.client.get(f"/api/runs/{run['id']}/approval")
-    if not session.as_json:
-        show_question(run, approval)
-    confirm(f"{verb.title()} {approval['tool'] or 'this'}?", yes=yes)
-    decided = session.client.post(
-        f"/api/runs/{run['id']}/{verb}", {"id": approval["id"], "note": note}
-    )
-    session.answer(decided, f"{'Approved' if verb == 'approve' else 'Denied'}. The run goes on.")
-
-
-def _waiting_run(session: "Session", name: str | None) -> Any:
-    from infra.cli.session import is_id
-
-    if is_id(name, "run"):
-        return session.client.get(f"/api/runs/{name}")
-    its_id = session.routine(name)["id"] if name else None
-    # Listing runs by status would read them all. An item that was resolved may still be asking.
-    about = {"topic": "approval", "schedule_id": its_id}
-    asking = session.all("attention", **about)
-    asking += session.client.get(f"{session.path}/attention", status="resolved", limit=20, **about)[
-        "items"
-    ]
-    runs = []
-    for run_id in dict.fromkeys(item["run_id"] for item in asking if item["run_id"]):
-        try:
-            run = session.client.get(f"/api/runs/{run_id}")
-        except Refusal as refusal:
-            if refusal.code != "not-found":  # An item may outlast its run.
-                raise
-        else:
-            runs += [run] * (run["status"] == "waiting_for_approval")
-    if not runs:
-        raise Invalid("No run is waiting for approval.")
-    if len(runs) > 1:
-        lines = [f"{run['id']}  {run['description'] or run['trigger']}" for run in runs]
-        raise Invalid("\n".join(["Several runs are waiting. Give the id of one:", *lines]))
-    return runs[0]
+    decide(Session(guild, as_json), run, "deny", note, yes=yes)
 
 
 def _show(items: list[Any]) -> None:
@@ -155,14 +111,15 @@ def _show(items: list[Any]) -> None:
     from infra.cli.times import from_now
 
     for item in items:
-        asks = item["topic"] == "approval" and item["run_id"] and not item["resolved_at"]
+        asks = item["topic"] == "approval" and not item["resolved_at"]
+        proposal = re.match(r"Apply or dismiss (prp_[0-9a-v]+)", item["detail"])
+        subject = proposal[1] if proposal else item["run_id"]
         display.line(display.bold(item["title"]), display.dim(from_now(item["created_at"])))
         display.facts(
             {
                 "  Detail": item["detail"],
-                "  Decide" if asks else "  Run": f"routines approve {item['run_id']}"
-                if asks
-                else item["run_id"],
+                "  Decide": f"routines approve {subject}" if asks and subject else None,
+                "  Run": None if asks else item["run_id"],
                 "  Resolved by": item["resolved_by"],
                 "  Id": display.dim(item["id"]),
             }
