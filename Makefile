@@ -42,6 +42,20 @@ format: .venv/dev
 	$(BIN)/ruff format .
 
 # make bench ONLY="peers herds" ROUNDS=1
+# The longer fault tests: see docs/testing.md.
+.PHONY: simulate guards kills fuzz
+simulate: .venv/dev
+	$(BIN)/python -m tests.simulation --slots $(or $(SLOTS),1000000)
+
+guards: .venv/dev
+	$(BIN)/python -m tests.simulation.guards
+
+kills: .venv/dev
+	$(BIN)/python -m tests.faults.killing
+
+fuzz: .venv/dev
+	$(BIN)/python -m tests.faults.fuzzing --examples $(or $(EXAMPLES),5) --seed $(or $(SEED),1)
+
 bench: .venv/dev tools native-build $(if $(filter peers,$(or $(ONLY),peers)),peers)
 	$(BIN)/python -m bench $(ONLY)
 
