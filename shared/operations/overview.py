@@ -46,7 +46,7 @@ def overview(
     *,
     by_agent: bool = False,
 ) -> Overview:
-    roster, limit = read_roster(caller, guild_id), min(limit, PAGE)
+    roster = read_roster(caller, guild_id)
     matching = roster.matching(filters)
     places = {_place(roster, entry, by_agent): entry for entry in matching}
     after = _read_cursor(cursor) if cursor else None
