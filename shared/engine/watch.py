@@ -1,6 +1,7 @@
 """Watching the due index. One invocation at a time does: the latest to take the shift."""
 
 import secrets
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -115,19 +116,26 @@ def _is_slot(due: Due) -> bool:
 
 def _next_lapse(dues: list[Due], now: datetime) -> datetime | None:
     """When to look again for work other than slots. Most of it is leases, which move on."""
-    lapses = (instant_of(due) for due in dues if not _is_slot(due))
-    first = next((lapse for lapse in lapses if lapse > now), None)
-    return first and max(first, now + GLANCE)
+    first = next((due for due in dues[_count_due(dues, now) :] if not _is_slot(due)), None)
+    return first and max(instant_of(first), now + GLANCE)
+
+
+def _count_due(dues: list[Due], now: datetime) -> int:
+    """How many of them, which are in order, are due already."""
+    return bisect_right(dues, now, key=instant_of)
 
 
 def _steps(dues: list[Due], now: datetime) -> list[_Step]:
-    steps = []
-    for moment, group in groupby(filter(_is_slot, dues), lambda due: max(instant_of(due), now)):
-        slots = _small_guilds_first(list(group))
+    steps, past = [], _count_due(dues, now)
+    ahead = (list(same) for _, same in groupby(dues[past:], lambda due: due.at))
+    for group in (dues[:past], *ahead):
+        if not (slots := _small_guilds_first(list(filter(_is_slot, group)))):
+            continue
+        moment = max(instant_of(group[0]), now)
         here = len(slots) <= MOST_CLAIMED_HERE
         lead = min(_HAND_OFF_LEAD + len(slots) * _LEAD_A_SLOT, _LONGEST_LEAD)
         steps.append(_Step(moment - (_CLAIM_LEAD if here else lead), moment, slots, here))
-    if others := [due for due in dues if not _is_slot(due) and instant_of(due) <= now]:
+    if others := [due for due in dues[:past] if not _is_slot(due)]:
         steps.append(_Step(now, now, others, claim_here=False))
     return sorted(steps, key=lambda step: step.begins)
 
