@@ -23,7 +23,8 @@ _SCHEMATHESIS = Path(sys.executable).with_name("schemathesis")
 
 def start_offline(server, endpoint):
     """Returns only once it has been seen to fail to reach our own endpoint, by name or number."""
-    api = server.start(PYTHONPATH=str(Path(__file__).with_name("offline"))).api
+    folders = str(Path(__file__).with_name("offline")), os.environ.get("PYTHONPATH")
+    api = server.start(PYTHONPATH=os.pathsep.join(filter(None, folders))).api
     guild, calls = api.guild("Offline"), len(endpoint.calls)
     for host in ("127.0.0.1", "localhost"):
         runner = {"kind": "webhook", "url": endpoint.url.replace("127.0.0.1", host)}

@@ -8,9 +8,10 @@ from shared.engine.outcomes import Setback
 from shared.engine.recovery import recover_if_due
 from shared.rules.errors import Unavailable
 from shared.rules.runs import LEASE, Reason
+from shared.store.records.agents import Agent
 from tests.support.api import path_of
 from tests.support.clock import NINE, iso
-from tests.support.staging import claim, invoke_for, outcomes, start
+from tests.support.staging import claim, invoke_for, outcomes, prepare, start
 
 SUCCEEDED = ("succeeded", None)
 
@@ -48,6 +49,21 @@ def test_one_throttled_read_does_not_cost_a_run_its_call(world, api, guild, agen
     world.run_for(minutes=2)
 
     assert (outcomes(api, guild), len(endpoint.calls)) == ([SUCCEEDED], 1)
+
+
+def test_a_throttled_read_of_the_memory_uses_up_no_attempt(world, api, guild, agent, endpoint):
+    api.put(f"/api/agents/{agent['id']}/memory", {"text": "Remember this."})
+    api.routine(agent)
+    get, throttles = world.table.get, [throttle] * 4
+
+    def read(key):
+        return throttles.pop()() if key.kind == "memory" and throttles else get(key)
+
+    with patch.object(world.table, "get", read):
+        world.run_until(NINE + timedelta(minutes=2))
+
+    assert (outcomes(api, guild), throttles) == ([SUCCEEDED], [])
+    assert [call.data["memory"] for call in endpoint.calls] == ["Remember this."]
 
 
 def test_no_agent_is_called_under_a_lease_that_has_gone(world, api, guild, agent, endpoint):
@@ -104,6 +120,38 @@ def test_a_run_on_a_slow_clock_does_not_let_a_fired_slot_be_planned_again(world,
     resumed = api.patch(path_of(digest), {"paused": False})
 
     assert resumed["next_run_at"] == iso(NINE + timedelta(days=1))
+
+
+def test_a_timed_pause_that_began_just_before_the_claim_stops_it(world, api, agent, endpoint):
+    digest = api.routine(agent)
+    world.clock.set(NINE)
+    run = claim(world, digest)
+    world.clock.advance(milliseconds=-10)
+
+    api.patch(path_of(digest), {"paused_until": "2027-03-05T00:00:00Z"})
+    world.clock.set(NINE)
+    world.fire(invoke_for(run))
+
+    assert endpoint.calls == []
+
+
+def test_nothing_waits_for_the_worker_of_an_agent_that_has_none_now(world, api, guild):
+    agent = api.agent(guild, {"kind": "pull"})
+    digest = api.routine(agent)
+    pulling = world.table.get(Agent.key_of(guild["id"], agent["id"]))
+    world.clock.set(NINE)
+    api.patch(f"/api/agents/{agent['id']}", {"runner": {"kind": "echo"}})
+    get_many = world.table.get_many
+
+    def torn(keys):
+        return [pulling if item.key == pulling.key else item for item in get_many(keys)]
+
+    with patch.object(world.table, "get_many", torn):
+        prepared = prepare(world, digest)
+    world.rt.commit(prepared.tx)
+    world.run_for(minutes=2)
+
+    assert outcomes(api, guild) == [SUCCEEDED]
 
 
 def listed_runs(api, guild):

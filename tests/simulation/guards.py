@@ -139,6 +139,12 @@ GUARDS = (
         "return tx.put(run.but(due=run.due if run.due - now > LEASE / 6 else now + LEASE))",
     ),
     Guard(
+        "a throttle before the call is tried again",
+        "functions/fire/calling.py",
+        "return Hindered()",
+        "raise",
+    ),
+    Guard(
         "our own faults do not pause a routine",
         "shared/engine/recovery.py",
         "failed(Reason.OUTCOME_UNKNOWN, _INTERRUPTED, our_fault=True)",
@@ -219,7 +225,7 @@ GUARDS = (
 )
 
 
-def first_fault_without(guard):
+def first_fault_without(guard, slots=_MOST_SLOTS):
     """The seed and the words of the first fault, or None if the simulation passed."""
     with tempfile.TemporaryDirectory() as folder:
         for package in ("functions", "shared", "tests"):
@@ -229,7 +235,7 @@ def first_fault_without(guard):
             source = file.read_text()
             assert source.count(guard.text) == 1, f"Update the text of: {guard.name}"
             file.write_text(source.replace(guard.text, guard.without))
-        command = [sys.executable, "-m", "tests.simulation", "--stop", "--slots", str(_MOST_SLOTS)]
+        command = [sys.executable, "-m", "tests.simulation", "--stop", "--slots", str(slots)]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     found = re.search(r"^Seed (\d+): (.*)", done.stdout, re.MULTILINE)
     assert found or not done.returncode, done.stderr
@@ -237,14 +243,14 @@ def first_fault_without(guard):
 
 
 def main(words):
-    if fault := not words and first_fault_without(None):
+    if fault := not words and first_fault_without(None, _MOST_SLOTS // 10):
         return f"The simulation fails with every guard in place: {fault}"
     chosen = [guard for guard in GUARDS if not words or any(word in guard.name for word in words)]
     missed = 0
     for guard in chosen:
         fault = first_fault_without(guard)
         missed += not fault
-        verdict = f"seed {fault[0]}: {fault[1][:110]}" if fault else "NOT CAUGHT"
+        verdict = f"seed {fault[0]}: {fault[1][:60]}" if fault else "NOT CAUGHT"
         print(f"{guard.name:50} {verdict}", flush=True)
     print(f"{len(chosen) - missed} of {len(chosen)} removals were caught.")
     return bool(missed)

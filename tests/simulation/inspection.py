@@ -30,8 +30,8 @@ def inspect_settled(sim):
 def _inspect_routine(sim, routine, row):
     _settle(sim, routine.id, routine.gone, row is None)
     if row:
-        # The breaker leaves a one-off that has ended as it is.
-        if row["next_run_at"] or (timing := routine.timing.writes[0][1]) is None or timing.period:
+        # The breaker leaves a routine that has ended as it is.
+        if not routine.may_end:
             _settle(sim, routine.id, routine.paused, row["paused"])
         _settle(sim, routine.id, routine.agent, sim.model.agents[row["agent_id"]])
         _settle(sim, routine.id, routine.timing, sim.people.timings[row["description"]])
@@ -55,7 +55,7 @@ def ask_at_short_notice(sim):
         sim.scheduler.sleep(sim.rng.uniform(1, 120))
         agent = sim.rng.choice(list(sim.model.agents.values()))
         at = math.ceil(sim.scheduler.now + sim.rng.choice((1.5, 10, 50, 97)))
-        if at < END - 5 and agent.gone.possible(SETTLED, END) == {False}:
+        if at < END - 5 and not agent.pulls and agent.gone.possible(SETTLED, END) == {False}:
             sim.people.add_routine(agent, Timing(at))
 
 
@@ -83,6 +83,8 @@ def _inspect_calendar(sim, routine, runs):
     span = f"from={iso(instant(0))}&to={iso(instant(STORM))}&schedule_id={routine.id}"
     calendar = _get(sim, f"/api/guilds/{routine.guild.id}/calendar?{span}")
     shown = {seconds(each["at"]): each for each in calendar["occurrences"]}
+    if routine.max_runs:
+        return
     made, margin = routine.gone.writes[1][0].end, sim.margin
     for timing in {timing for _, timing in routine.timing.writes if timing}:
         for slot in timing.slots(made + margin, STORM - 1):

@@ -13,6 +13,7 @@ from tests.support.clock import START
 
 FINISHED = {"succeeded", "failed", "skipped", "cancelled"}
 HOLDING = {"starting", "running"}
+ASKING = {"waiting_for_approval"}
 
 
 def seconds(text):
@@ -56,6 +57,10 @@ class Timing(NamedTuple):
         return list(range(start, math.floor(until) + 1, self.period))
 
 
+def maybe(settings, time):
+    return any(True in setting.possible(*time) for setting in settings)
+
+
 def _no():
     return Setting(False)
 
@@ -74,7 +79,12 @@ class Agent:
     guild: Guild
     url: str
     idempotent: bool
+    pulls: bool
+    archived: Setting = field(default_factory=_no)
     gone: Setting = field(default_factory=_no)
+
+    def maybe_gone(self, at):
+        return maybe((self.gone, self.guild.gone), (at, at))
 
 
 @dataclass(eq=False)
@@ -86,10 +96,16 @@ class Routine:
     """None for a routine on an event."""
     instruction: Setting
     pauses_itself: bool
+    max_runs: int | None
     path: str
     """Where its operator last knew it to be."""
     paused: Setting = field(default_factory=_no)
     gone: Setting = field(default_factory=lambda: Setting(True))
+
+    @property
+    def may_end(self):
+        first = self.timing.writes[0][1]
+        return bool(self.max_runs or (first and not first.period))
 
     @property
     def stops(self):
@@ -117,10 +133,6 @@ class Run:
         return self.stored.get(name)
 
     @property
-    def trigger(self):
-        return self.stored.get("trigger", "schedule")
-
-    @property
     def has_slot(self):
         return self.trigger in ("schedule", "recovery")
 
@@ -139,6 +151,11 @@ class Run:
     @property
     def changed_at(self):
         return self.steps[-1][0]
+
+    def times(self, status):
+        """Each (since, until) for which it had this status, or one of these."""
+        ends = [at for at, _, _ in self.steps[1:]] + [math.inf]
+        return [(s[0], end) for s, end in zip(self.steps, ends, strict=True) if s[1] in status]
 
     def __str__(self):
         steps = ", ".join(f"{status} at {at:.3f}" for at, status, _ in self.steps)
@@ -169,6 +186,8 @@ class Model:
     """The runs that someone tried to cancel."""
     asked: list = field(default_factory=list)
     """Of (routine, the run's id or None if no answer came), for each run now."""
+    lost_fetches: list = field(default_factory=list)
+    """Of (agent, when): a worker asked for a wake-up and got no answer."""
     events: list = field(default_factory=list)
     """Of (guild, event id, span, the runs that it was answered with)."""
 
@@ -193,6 +212,7 @@ class Model:
         for run in self.runs.values():
             routine = self.routines.get(run.schedule_id)
             unruly = any(call.manner != "answers" for call in run.calls)
-            theirs = unruly or (run.calls and run.reason == "time-limit")
+            pulled = self.agents[run.agent_id].pulls
+            theirs = unruly or pulled or (run.calls and run.reason == "time-limit")
             if routine and routine.pauses_itself and run.status == "failed" and theirs:
                 routine.paused.set(Span(run.changed_at, run.changed_at, False), True)

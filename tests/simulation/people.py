@@ -22,6 +22,8 @@ from tests.support.clock import iso
 _ACTS = {
     "pause": 6,
     "resume": 6,
+    "snooze": 3,
+    "archive": 1,
     "retime": 4,
     "reword": 2,
     "reassign": 4,
@@ -87,11 +89,15 @@ class People:
             "time_limit": self._rng.choice((60, 120)),
             "auto_pause_after": int(pauses_itself),
         }
+        if timing and timing.period and self._rng.random() < 0.15:
+            body["max_runs"] = self._rng.randint(1, 6)
         path = f"/api/agents/{agent.id}/schedules"
         span, made = self._send("POST", path, body, agent.guild.token, insist=True)
         if made:
             settings = map(Setting, (agent, timing, body["instruction"]))
-            routine = Routine(made["id"], agent.guild, *settings, pauses_itself, path)
+            routine = Routine(
+                made["id"], agent.guild, *settings, pauses_itself, body.get("max_runs"), path
+            )
             routine.gone.set(span, False)
             self._model.routines[routine.id] = routine
 
@@ -110,6 +116,29 @@ class People:
 
     def resume(self, routine):
         routine.paused.set(self._edit(routine, {"paused": False}), False)
+
+    def snooze(self, routine):
+        """A pause that ends by itself."""
+        until = min(STORM, math.ceil(self._scheduler.now + self._rng.choice((2, 300, 700))))
+        if span := self._edit(routine, {"paused_until": iso(instant(until))}):
+            margin = self._sim.margin
+            routine.paused.set(span, True)
+            routine.paused.set(Span(until - margin, max(until, span.end) + margin, False), False)
+
+    def archive(self, near):
+        agent = self._last_agent(near)
+        for archived in (True, False):
+            path, body = f"/api/agents/{agent.id}", {"archived": archived}
+            span, _ = self._send("PATCH", path, body, agent.guild.token, insist=True)
+            agent.archived.set(span, archived)
+            self._scheduler.sleep(self._a_while())
+
+    def approve(self, run):
+        guild = self._model.agents[run.agent_id].guild
+        while run.status == "running" and self._scheduler.now < STORM + 200:
+            self._scheduler.sleep(1)
+        self._scheduler.sleep(self._a_while())
+        self._send("POST", f"/api/runs/{run.id}/approve", None, guild.token, insist=True)
 
     def retime(self, routine):
         if (first := routine.timing.writes[0][1]) and first.period:
@@ -216,9 +245,11 @@ class People:
         number, idempotent = next(self._numbers), self._rng.random() < 0.4
         url = f"http://127.0.0.1/agents/{number}"
         runner = {"kind": "webhook", "url": url, "idempotent": idempotent}
-        body = {"name": f"Agent {number}", "runner": runner}
+        pulls = self._rng.random() < 0.08
+        body = {"name": f"Agent {number}", "runner": {"kind": "pull"} if pulls else runner}
         made = self._send("POST", f"/api/guilds/{guild.id}/agents", body, guild.token)[1]
-        agent = self._model.agents[made["id"]] = Agent(made["id"], guild, url, idempotent)
+        agent = Agent(made["id"], guild, url, idempotent and not pulls, pulls)
+        self._model.agents[agent.id] = agent
         return agent
 
     def _agent_of(self, guild):
@@ -244,8 +275,12 @@ class People:
         return fields | {"description": description}
 
     def _a_while(self):
-        longest = min(self._rng.choice((0.02, 0.5, 20, 500)), max(0, STORM - self._scheduler.now))
-        return self._rng.uniform(0, longest)
+        """Often until just about the next slot."""
+        rng, now = self._rng, self._scheduler.now
+        wait = rng.uniform(0, rng.choice((0.02, 0.5, 20, 500)))
+        if rng.random() < 0.35:
+            wait = (rng.choice(self._phases) - now) % 300 - rng.uniform(0, rng.choice((0.05, 3)))
+        return max(0, min(wait, STORM - now))
 
     def _edit(self, routine, patch):
         return self._about(routine, "PATCH", "", patch)[0]

@@ -5,11 +5,12 @@ import math
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from tests.simulation.agents import REFUSALS, SUCCESSES
-from tests.simulation.model import FINISHED, HOLDING
+from tests.simulation.agents import POLL, REFUSALS
+from tests.simulation.model import ASKING, FINISHED, HOLDING, maybe
+from tests.simulation.outcomes import is_true
 from tests.simulation.weather import END, SETTLED
 
-_LAST_JUDGED = END - 5
+_LAST_JUDGED = END - 2 * POLL
 
 
 def judge(sim):
@@ -48,10 +49,17 @@ def a_run_is_of_its_routine_as_it_stood(model, margin):
                 yield f"{run} says that it stands for {run.missed or 1}, and the slots differ."
 
 
+def max_runs_is_kept(model, margin):
+    for name, runs in _slot_runs(model).items():
+        most = name in model.routines and model.routines[name].max_runs
+        if most and sum(bool(run.calls) for run in runs) > most:
+            yield f"{name} had more than its {most} runs."
+
+
 def no_agent_works_twice(model, margin):
     for run in model.runs.values():
         arrived = [call for call in run.calls if call.manner not in REFUSALS]
-        if len(arrived) > 1 and not model.agents[run.agent_id].idempotent:
+        if len(arrived) > 1 + len(run.times(ASKING)) and not model.agents[run.agent_id].idempotent:
             yield f"Called twice: {run}."
         if any(call.webhook_id != run.id for call in run.calls):
             yield f"{run} was sent under another webhook-id."
@@ -81,21 +89,21 @@ def a_request_makes_one_run(model, margin):
 def one_run_holds_an_agent(model, margin):
     spans = defaultdict(list)
     for run in model.runs.values():
-        if held := [at for at, status, _ in run.steps if status in HOLDING]:
-            spans[run.agent_id].append((held[0], _ended_at(run), run))
+        spans[run.agent_id] += [(since, until, run) for since, until in run.times(HOLDING)]
     for agent_id, since, until in model.holds:
         if since < until - margin:
             spans[agent_id].append((since, until - margin, "a host's hold"))
     for agent_id, held in spans.items():
         for (_, until, one), (since, _, other) in pairwise(sorted(held, key=lambda s: s[:2])):
-            if since < until and not _maybe_gone(model.agents[agent_id], since):
+            if since < until and not model.agents[agent_id].maybe_gone(since):
                 yield f"Overlapping: {one} and {other}."
 
 
 def no_agent_is_called_for_a_run_that_let_it_go(model, margin):
     for run in model.runs.values():
         # Nothing can stop a call that leaves just as its run is cancelled or reported.
-        if run.calls and run.status == "failed" and run.calls[-1].at > run.changed_at:
+        pushed = run.calls and not model.agents[run.agent_id].pulls
+        if pushed and run.status == "failed" and run.calls[-1].at > run.changed_at:
             yield f"Overlapping: the agent was free for others when it was called for {run}."
 
 
@@ -131,7 +139,10 @@ def in_fair_weather_all_is_on_its_second(model, margin):
         ahead = sum(
             each.agent_id == run.agent_id and 0 <= run.slot - each.slot < 3 for each in calm
         )
-        if not run.calls or run.calls[0].at > run.slot + 0.3 + 0.2 * ahead:
+        wait = 0.3 + 0.2 * ahead + POLL * model.agents[run.agent_id].pulls
+        if run.reason != "agent-archived" and not (
+            run.calls and run.calls[0].at <= run.slot + wait
+        ):
             yield f"Late: {run}."
 
 
@@ -143,8 +154,12 @@ def no_slot_is_lost(model, margin):
         for timing, slot in _slots(routine):
             run = next((run for run in runs if run.last_slot >= slot), None)
             time = slot - margin, max(run.made_at if run else END, slot + margin)
-            wanted = routine.timing.possible(*time) == {timing} and not _maybe(routine.stops, time)
-            if wanted and not (run and run.slot <= slot):
+            wanted = routine.timing.possible(*time) == {timing} and not maybe(routine.stops, time)
+            counted = sum(
+                r.slot < slot and bool(r.started_at or _ended_at(r) > time[0]) for r in runs
+            )
+            spent = routine.max_runs and counted >= routine.max_runs
+            if wanted and not spent and not (run and run.slot <= slot):
                 yield f"Lost: slot {slot} of {routine.id}."
 
 
@@ -162,64 +177,27 @@ def no_accepted_request_is_lost(model, margin):
         time = first_sent[event_id], span.end
         for routine in model.routines.values():
             listens = routine.guild is guild and routine.timing.writes[0][1] is None
-            lasts = not _maybe((routine.gone, guild.gone), (time[0], END))
-            if listens and lasts and not _maybe(routine.stops, time) and routine.id not in started:
+            lasts = not maybe((routine.gone, guild.gone), (time[0], END))
+            stops = *routine.stops, *(agent.archived for agent in routine.agent.possible(*time))
+            if listens and lasts and not maybe(stops, time) and routine.id not in started:
                 yield f"Lost: event {event_id} for {routine.id}."
 
 
 def every_outcome_is_true(model, margin):
     for run, routine in _with_routines(model):
-        if run.status in FINISHED and not _is_true(model, run, routine, margin):
+        if run.status in FINISHED and not is_true(model, run, routine, margin):
             yield f"Nothing that happened explains the outcome of {run}."
-
-
-def _is_true(model, run, routine, margin):
-    agent, manners = model.agents[run.agent_id], [call.manner for call in run.calls]
-    time = min(run.slot, run.made_at) - margin, run.changed_at
-    starters = [process for _, status, process in run.steps if status == "running"]
-    interrupted = any(each.hindered or each.dies_at <= run.changed_at for each in starters)
-    match run.reason:
-        case None:
-            return bool(set(manners) & set(SUCCESSES)) and run.output == run.id[-10:]
-        case "agent-error":
-            return "500" in manners
-        case "unreachable" | "overloaded":
-            return manners[-1] in REFUSALS and (len(manners) >= 3 or _out_of_time(run))
-        case "outcome-unknown":
-            if agent.idempotent and not (len(manners) >= 3 or _out_of_time(run)):
-                return _maybe_gone(agent, run.changed_at)
-            return interrupted or bool({"504", "hangs up"} & set(manners))
-        case "time-limit":
-            return _out_of_time(run)
-        case "cancelled":
-            return run.id in model.cancelled
-        case "paused":
-            halted = (b for b in model.breakers if b.guild is routine.guild)
-            return _maybe([routine.paused], time) or any(
-                b.agent in (None, agent) and b.span.begin <= time[1] and b.done_by >= time[0]
-                for b in halted
-            )
-        case "guild-off":
-            return _maybe([routine.guild.off], time)
-        case "deleted":
-            return _maybe((routine.gone, agent.gone, routine.guild.gone), time)
-    return False
-
-
-def _out_of_time(run):
-    """Whether too little of its time limit was left for another attempt."""
-    began = next(at for at, status, _ in run.steps if status == "running")
-    frozen = any(process.hindered for _, _, process in run.steps)
-    return frozen or run.changed_at > began + run.time_limit - 20
 
 
 def nothing_starts_after_a_stop(model, margin):
     for run, routine in _with_routines(model):
         agent = model.agents[run.agent_id]
-        stops = (routine.gone, routine.guild.gone, agent.gone)
+        stops = (routine.gone, routine.guild.gone, agent.gone, agent.archived)
         if run.trigger != "manual":
             stops += routine.paused, routine.guild.off
-        for call in run.calls:
+        # Once it has asked for approval it is under way, and finishes.
+        asked = min((since for since, _ in run.times(ASKING)), default=math.inf)
+        for call in (call for call in run.calls if call.at < asked):
             began = max(
                 (at for at, s, _ in run.steps if s == "running" and at <= call.at), default=0
             )
@@ -247,7 +225,7 @@ def every_run_ends(model, margin):
     for run in model.runs.values():
         guild = model.agents[run.agent_id].guild
         due = run.made_at < _LAST_JUDGED and True not in guild.gone.possible(END, END)
-        if due and _ended_at(run) > max(SETTLED, run.made_at + 5):
+        if due and _ended_at(run) > max(SETTLED, run.made_at + 5 + POLL):
             yield f"Stuck: {run}."
         if any(status in FINISHED for _, status, _ in run.steps[:-1]):
             yield f"Ended and then changed: {run}."
@@ -287,18 +265,11 @@ def _ended_at(run):
     return run.changed_at if run.status in FINISHED else math.inf
 
 
-def _maybe(stops, time):
-    return any(True in stop.possible(*time) for stop in stops)
-
-
-def _maybe_gone(agent, at):
-    return _maybe((agent.gone, agent.guild.gone), (at, at))
-
-
 _CHECKS = {
     1: (
         no_slot_has_two_runs,
         a_run_is_of_its_routine_as_it_stood,
+        max_runs_is_kept,
         no_agent_works_twice,
         a_request_makes_one_run,
     ),

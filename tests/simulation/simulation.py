@@ -2,11 +2,11 @@
 
 import asyncio
 import hashlib
-import json
 import sys
 import traceback
 from collections import Counter
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from random import Random
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 from shared.outbound import Outbound
 from shared.rules.errors import TooMany, Unavailable
-from shared.store.records.runs import Run as StoredRun
+from shared.store.records import runs
 from shared.telemetry import logger
 from tests.simulation.agents import Agents
 from tests.simulation.cloud import Cloud
@@ -55,9 +55,9 @@ class Simulation:
         with self._in_place_of_the_machine():
             self.scheduler.run()
         judge(self)
-        runs = self.model.runs.values()
-        calls = sum(len(run.calls) for run in runs)
-        self.tally.update(slots=slots_of(self.model), runs=len(runs), calls=calls)
+        made = self.model.runs.values()
+        calls = sum(len(run.calls) for run in made)
+        self.tally.update(slots=slots_of(self.model), runs=len(made), calls=calls)
         return Verdict(self.seed, self._faults, self.tally, self._writes.hexdigest())
 
     def fault(self, promise, words):
@@ -77,9 +77,7 @@ class Simulation:
                     f"{process.name} ({process.skew:+} s) {key.pk} {key.sk} {item and item.body}"
                 )
             if item and key.sk == "run":
-                stored = json.loads(
-                    StoredRun.from_item(item).model_dump_json(exclude_defaults=True)
-                )
+                stored = runs.Run.from_item(item).model_dump(mode="json")
                 run = self.model.runs.setdefault(stored["id"], Run({}))
                 if stored["status"] != run.status:
                     run.steps.append((now, stored["status"], process))
@@ -98,6 +96,9 @@ class Simulation:
         self.weather.chances = chances
         scheduler.spawn(self.cloud.tick_each_minute)
         self.people.plan_acts()
+        for agent in self.model.agents.values():
+            if agent.pulls:
+                scheduler.spawn(partial(self._agents.work_for, agent))
         scheduler.sleep(SETTLED - scheduler.now)
         inspect_settled(self)
         ask_at_short_notice(self)
@@ -117,6 +118,7 @@ class Simulation:
                 patch("secrets.token_bytes", chance.randbytes),
                 patch("random.uniform", chance.uniform),
                 patch("shared.runtime.time", time),
+                patch("time.thread_time", lambda: 0),
                 patch("shared.telemetry.EphemeralMetrics", lambda **_: metrics),
                 patch.multiple(logger, info=_nothing, warning=_nothing),
                 patch.multiple(logger, error=self.log_error, exception=self.log_error),
