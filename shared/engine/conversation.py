@@ -77,6 +77,7 @@ def _history(scene: Scene, run: Run, chat: Chat, asked: int) -> list[Turn]:
         Message,
         chat.guild_id,
         prefix=f"{chat.id}#",
+        before=Message.id_after(chat),
         descending=True,
         limit=MOST_TURNS + min(chat.messages - asked + 1, MOST_PENDING),
     )

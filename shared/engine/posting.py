@@ -59,7 +59,8 @@ def post(
     number = chat.messages + 1
     lapses = chat.expires_at and fields["speaker"] != "person"
     tx.put(chat.but(messages=number, updated_at=now, expires_at=kept_until if lapses else None))
-    return tx.put(
+    # Writing the chat is what makes the number ours.
+    return tx.overwrite(
         Message(
             guild_id=chat.guild_id,
             id=Message.id_for(chat.id, number),

@@ -14,7 +14,7 @@ from shared.rules.ids import guild_of, timed_id
 from shared.rules.model import Id, Model, Name, omitted
 from shared.rules.timings.base import listed
 from shared.store.records.agents import Agent
-from shared.store.records.chats import Chat, ChatKind
+from shared.store.records.chats import Chat, ChatKind, ChatPurge
 from shared.views.chats import ChatView, chat_view
 from shared.views.pages import PAGE, Page, cut
 
@@ -107,11 +107,14 @@ def update_chat(caller: Caller, chat_id: str, patch: ChatPatch) -> ChatView:
 
 
 def delete_chat(caller: Caller, chat_id: str) -> None:
-    """Its messages can no longer be read, and expire with their runs."""
+    """Its messages can no longer be read, and are deleted as due work. Its runs stay."""
 
     def work(edit: Edit) -> None:
         chat = _operated_chat(caller, chat_id)
         edit.tx.delete(chat)
+        edit.tx.overwrite(
+            ChatPurge(guild_id=chat.guild_id, id=chat.id, due=edit.now, deleted_at=edit.now)
+        )
         recheck(edit)
         edit.log(chat, "deleted", f'Deleted the chat "{chat.name}"')
 

@@ -35,10 +35,10 @@ def send_message(caller: Caller, chat_id: str, given: NewMessage) -> MessageView
     def work(edit: Edit) -> MessageView:
         chat = visible_chat(caller, chat_id)
         require_operator(caller)
-        agents = _addressed(caller, chat, given)
+        agents, named = _addressed(caller, chat, given)
         if len(chat.pending_run_ids) + len(agents) > MOST_PENDING:
             raise TooMany(f"This chat already waits for {MOST_PENDING} answers. Let them come.")
-        run_ids = _start_runs(edit, caller, chat, agents, given.text)
+        run_ids = _start_runs(edit, caller, chat, agents, given.text, named=named)
         message = post(
             edit.rt,
             edit.tx,
@@ -71,7 +71,7 @@ def list_messages(
         chat.guild_id,
         prefix=f"{chat.id}#",
         after=Message.id_for(chat.id, after or 0),
-        before=cursor and f"{chat.id}#{cursor}",
+        before=min(Message.id_after(chat), f"{chat.id}#{cursor or '~'}"),
         descending=True,
         limit=limit + 1,
     )
@@ -82,7 +82,8 @@ def list_messages(
     )
 
 
-def _addressed(caller: Caller, chat: Chat, given: NewMessage) -> list[Agent]:
+def _addressed(caller: Caller, chat: Chat, given: NewMessage) -> tuple[list[Agent], bool]:
+    """Who answers, and whether the sender chose them."""
     stored = caller.rt.store.get_many(Agent, chat.guild_id, chat.agent_ids)
     members = [
         agent for each in chat.agent_ids if (agent := stored.get(each)) and not agent.deleted
@@ -99,7 +100,7 @@ def _addressed(caller: Caller, chat: Chat, given: NewMessage) -> list[Agent]:
         require_operator(caller, agent.id)
         if agent.archived:
             raise Conflict(f'"{agent.name}" is archived. Restore it first.', code="agent-archived")
-    return agents
+    return agents, bool(named)
 
 
 def _mentioned(text: str, members: list[Agent]) -> list[Agent]:
@@ -110,7 +111,7 @@ def _mentioned(text: str, members: list[Agent]) -> list[Agent]:
 
 
 def _start_runs(
-    edit: Edit, caller: Caller, chat: Chat, agents: list[Agent], text: str
+    edit: Edit, caller: Caller, chat: Chat, agents: list[Agent], text: str, *, named: bool
 ) -> tuple[str, ...]:
     guild, now = own_guild(caller, chat.guild_id), edit.now
     locks = edit.rt.store.get_many(Lock, guild.id, [agent.id for agent in agents])
@@ -128,6 +129,7 @@ def _start_runs(
                 id=run_id,
                 number=chat.messages + 1,
                 agent_ids=caller.agent_ids,
+                others=() if named else tuple(each.id for each in agents if each is not agent),
                 expires_at=now + edit.rt.settings.history,
             )
         )

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from shared.store.records.chats import Message
 from tests.support.chats import Room, Tools
 from tests.support.clock import NINE
 from tests.support.endpoint import Answer
@@ -207,3 +208,19 @@ def test_an_archived_or_deleted_agent_is_refused_and_its_chat_stays(api, agent, 
     api.delete(f"/api/agents/{agent['id']}")
     assert api.refused(409, *send)["code"] == "no-agent"
     assert len(room.messages) == 2
+
+
+def test_a_deleted_chats_messages_go_even_if_an_import_brings_the_chat_back(
+    world, api, guild, agent, room
+):
+    for n in range(15):
+        room.say(f"Secret {n}")
+    api.delete(room.path)
+    saved = {"id": room.id, "name": "Back", "agent_ids": [agent["id"]]}
+    api.post(f"/api/guilds/{guild['id']}/import", {"contents": {"chats": [saved]}})
+
+    room.say("Afresh")
+    assert room.lines == ["Operator: Afresh", "Scribe: Done."]
+
+    world.run_for(minutes=2)
+    assert [each.text for each in world.store.query(Message, guild["id"])] == ["Afresh", "Done."]

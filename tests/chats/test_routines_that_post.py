@@ -158,3 +158,29 @@ def test_a_model_names_its_runs_chat_and_a_resume_goes_on_there(world, api, guil
     lines = ["Scribe: Copper is up.", "Admin: By how much?", "Scribe: By 3%."]
     assert Room(world, api, chat=chat).lines == lines
     assert [tools_offered(call) for call in endpoint.calls] == [["name_chat"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "schedules", "made"),
+    [
+        ("Remind me", ("every Monday at 9", {"cron": "0 9 * * MON"}), 1),
+        ("Remind me", ("in 2 hours", "in 2 hours"), 1),
+        ("Remind me", ("every Monday at 9", "every Friday at 9"), 2),
+        ("@Scribe and @Critic, both report", ("every Monday at 9", "every Monday at 9"), 2),
+    ],
+)
+def test_a_message_to_nobody_in_particular_makes_one_routine_in_all(
+    world, api, guild, agent, endpoint, text, schedules, made
+):
+    person = api.acting_as(guild, "operator", timezone="Europe/Paris")
+    room = Room(world, person, agent, api.agent(guild, endpoint.runner(), "Critic"))
+    endpoint.will(Answer(202), Answer(202))
+    room.say(text)
+
+    for call, schedule in zip(endpoint.calls, schedules, strict=True):
+        world.clock.advance(minutes=3)
+        tools = Tools.of_run(api, call.data)
+        last = tools.schedule_routine(text=f"Says {call.data['agent_id']}", schedule=schedule)
+
+    assert len(api.get(f"/api/guilds/{guild['id']}/schedules")) == made
+    assert ("Another agent has set this up already" in last["text"]) == (made == 1)

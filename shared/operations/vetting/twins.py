@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from shared.operations.schedules import entries_in
 from shared.operations.vetting import Saving
+from shared.rules.cadence import label_of
 from shared.rules.errors import Conflict
+from shared.store.records.chats import Asking
 from shared.store.records.routines import Definition, Entry
+from shared.store.records.runs import Run
 
 _A_REPEAT = timedelta(minutes=2)
 _ROUNDING = timedelta(seconds=1)
@@ -38,7 +41,39 @@ def vet_routine(saving: Saving[Definition]) -> Definition:
         old = Drafted(entry.definition, entry.routine.created_at)
         if not entry.routine.ended and same_routine(old, new):
             raise Twin(entry)
+    if actor.kind == "agent" and actor.run_id:
+        _refuse_if_another_made_it(saving, actor.run_id, new)
     return definition
+
+
+def _refuse_if_another_made_it(saving: Saving[Definition], run_id: str, new: Drafted) -> None:
+    """A group's message that names nobody goes to every agent, and asks for one routine in all.
+
+    Each agent words the instruction in its own way, so only the timing is compared.
+    """
+    store, guild_id = saving.edit.rt.store, saving.guild.id
+    asking = store.get(Asking, guild_id, run_id)
+    if not asking or not asking.others or not (run := store.get(Run, guild_id, run_id)):
+        return
+    for routine, definition in entries_in(store, guild_id):
+        old = Drafted(definition, routine.created_at)
+        if (
+            definition.made_through in asking.others
+            and definition.made_by == new.definition.made_by
+            and definition.chat_id in (run.chat_id, None)
+            and old.at >= run.scheduled_for
+            and (_same_timing(old, new, timedelta.max) or _clock_words(old) == _clock_words(new))
+        ):
+            raise Conflict(
+                f'Another agent has set this up already, as "{definition.title}" [{routine.id}]. '
+                "Answer [SILENT]. If each agent is to have its own, say to name each with an @.",
+                code=Twin.code,
+            )
+
+
+def _clock_words(draft: Drafted) -> str:
+    """Without the zone, which one agent may give and another forget."""
+    return label_of(draft.definition.cadence.but(timezone=None))
 
 
 def same_routine(old: Drafted, new: Drafted) -> bool:
@@ -51,7 +86,7 @@ def same_routine(old: Drafted, new: Drafted) -> bool:
     )
 
 
-def _same_timing(old: Drafted, new: Drafted) -> bool:
+def _same_timing(old: Drafted, new: Drafted, within: timedelta = _A_REPEAT) -> bool:
     """Said twice, "in an hour" and "every 90 minutes" each count from two different moments."""
     first, second = (
         each.definition.cadence.model_dump(exclude={"anchor", "skip_through"})
@@ -60,9 +95,7 @@ def _same_timing(old: Drafted, new: Drafted) -> bool:
     later = new.at - old.at
     return all(
         first[name] == second[name]
-        or (
-            name in _INSTANTS and later <= _A_REPEAT and _apart_by(later, first[name], second[name])
-        )
+        or (name in _INSTANTS and later <= within and _apart_by(later, first[name], second[name]))
         for name in first
     )
 

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 from shared.rules.ids import derived_id
 from shared.store.record import Record
+from shared.store.records.chores import Chore
 from shared.store.records.runs import Run, RunPart
 
 ChatKind = Literal["direct", "group"]
@@ -51,6 +52,11 @@ class Message(Record):
     """The runs that a person's message started, or the one that posted any other."""
 
     @staticmethod
+    def id_after(chat: Chat) -> str:
+        """Any from here on are left from a deleted chat whose id an import has used again."""
+        return Message.id_for(chat.id, chat.messages + 1)
+
+    @staticmethod
     def id_for(chat_id: str, number: int) -> str:
         return f"{chat_id}#{number:09}"
 
@@ -68,3 +74,17 @@ class Asking(RunPart):
     number: int
     agent_ids: tuple[str, ...] | None = None
     """The agents that the sender's token could change, or None for all."""
+    others: tuple[str, ...] = ()
+    """If the message named nobody, the other agents that it went to."""
+
+
+class ChatPurge(Chore):
+    """Delete the messages of the chat with this id, which has been deleted."""
+
+    kind: ClassVar = "chat_purge"
+
+    deleted_at: datetime
+
+    @property
+    def punctual(self) -> bool:
+        return False
