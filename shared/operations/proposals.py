@@ -173,8 +173,9 @@ def _ask_for_a_decision(edit: Edit, proposal: Proposal) -> None:
         schedule_id=proposal.schedule_id,
         run_id=proposal.by.run_id,
     )
-    if guild := edit.rt.store.get(Guild, edit.guild_id, edit.guild_id):
-        raise_attention(edit.tx, edit.rt, guild, news, once=proposal.id)
+    guild = edit.rt.store.get(Guild, edit.guild_id, edit.guild_id)
+    if guild and (item := raise_attention(edit.tx, edit.rt, guild, news, once=proposal.id)):
+        edit.tx.put(item.but(expires_at=proposal.expires_at))
 
 
 def _alike(old: Proposal, new: Proposal) -> bool:

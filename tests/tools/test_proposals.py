@@ -147,3 +147,11 @@ def test_what_could_not_be_saved_cannot_be_proposed(api, guild, agent, coach):
     assert coach.studio_edit_routine(**edit, schedule="* * * * *")["code"] == "too-frequent"
     assert "already like that" in coach.studio_edit_routine(**edit, description="Digest")["text"]
     assert waiting(api, guild) == []
+
+
+def test_a_proposal_that_lapses_asks_for_no_more_attention(world, api, guild):
+    Tools.of(api, api.agent(guild, mutability="approval")).schedule_routine(**REMINDER)
+
+    world.clock.advance(days=93)
+
+    assert (waiting(api, guild), api.items(f"/api/guilds/{guild['id']}/attention")) == ([], [])

@@ -42,6 +42,7 @@ def test_words_that_fall_back_to_utc_warn_of_it_too(api, agent):
 
     assert tools.schedule_routine(**REMINDER)["text"].endswith("again with their timezone.")
     assert tools.schedule_routine(**REMINDER, timezone="UTC")["text"].endswith("posted nowhere.")
+    assert tools.schedule_routine(text="Go.", schedule="in 20 min")["text"].endswith("nowhere.")
 
 
 def test_the_descriptions_ask_for_the_zone_only_when_none_is_known(api, agent, tools):
@@ -91,12 +92,12 @@ def test_a_schedule_is_words_or_any_timing(api, agent, tools, schedule, first):
     ("arguments", "cure"),
     [
         ({"schedule": "* * * * *"}, "5"),
-        ({"schedule": "whenever it rains"}, "when"),
+        ({"schedule": "whenever it rains"}, "Not done. schedule: "),
         ({"schedule": {"cron": "0 9 * * *", "permissions": "full"}}, "A timing has no"),
         ({"schedule": 900}, "Give words"),
         ({"timezone": "Mars"}, "Europe/Paris"),
         ({"text": " "}, "text: This is empty"),
-        ({"text": "x" * 2001}, "Shorten it to 2,000"),
+        ({"text": "x" * 2001}, "text: This has 2,001 characters. Shorten it to 2,000"),
         ({"agent": "Nobody"}, "such as Scribe"),
         ({"colour": "red"}, "colour: There is no such field"),
     ],

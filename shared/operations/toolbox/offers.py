@@ -18,7 +18,11 @@ _MOST_CALL_ID = 200
 
 def offered(errand: Errand) -> list[Spec]:
     routines = [] if errand.unattended else routine_tools(errand.agent)
-    return routines + [NAME_CHAT] * may_name_chat(errand)
+    return not_withdrawn(errand, routines + [NAME_CHAT] * may_name_chat(errand))
+
+
+def not_withdrawn(errand: Errand, specs: list[Spec]) -> list[Spec]:
+    return [spec for spec in specs if spec.name not in errand.guild.withdrawn_tools]
 
 
 def routine_tools(agent: Agent) -> list[Spec]:
@@ -36,7 +40,9 @@ def call_if_offered(
 
 
 def not_offered(errand: Errand, spec: Spec) -> Forbidden:
-    if spec is NAME_CHAT:
+    if spec.name in errand.guild.withdrawn_tools:
+        why = "The guild has withdrawn this tool. The person can ask an operator."
+    elif spec is NAME_CHAT:
         why = "Only a chat that a routine began can be named. Carry on without."
     elif errand.unattended:
         why = "A routine's run cannot change routines. Try again when it has ended."

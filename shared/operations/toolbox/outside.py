@@ -9,7 +9,13 @@ from shared.operations.access import visible_agent
 from shared.operations.callers import Caller
 from shared.operations.toolbox.errands import Errand, errand_of_run, working_for
 from shared.operations.toolbox.naming import NAME_CHAT, may_name_chat
-from shared.operations.toolbox.offers import ALL, call_if_offered, offered, routine_tools
+from shared.operations.toolbox.offers import (
+    ALL,
+    call_if_offered,
+    not_withdrawn,
+    offered,
+    routine_tools,
+)
 from shared.operations.toolbox.specs import Answer, Spec, filled
 from shared.rules.errors import Conflict, Forbidden, NotFound, Refusal, Unavailable
 from shared.rules.ids import guild_of
@@ -50,7 +56,8 @@ def list_tools(caller: Caller) -> list[ToolView]:
     errand = _own_errand(caller)
     held = _holding_errand(errand)
     naming = [NAME_CHAT] if held and may_name_chat(held) else []
-    return [_view(errand, spec) for spec in routine_tools(errand.agent) + naming]
+    specs = not_withdrawn(errand, routine_tools(errand.agent) + naming)
+    return [_view(errand, spec) for spec in specs]
 
 
 def call_tool(caller: Caller, name: str, arguments: dict[str, Any], call_id: str | None) -> Answer:
@@ -77,7 +84,7 @@ def require_agent(caller: Caller) -> None:
 def _own_errand(caller: Caller) -> Errand:
     require_agent(caller)
     guild, agent = visible_agent(caller, str(caller.agent_id))
-    return Errand(working_for(caller.rt, agent, caller.person), guild, agent)
+    return Errand(working_for(caller.rt, agent, caller.person, caller.agent_ids), guild, agent)
 
 
 def _callback_errand(caller: Caller, host: Host) -> Errand:

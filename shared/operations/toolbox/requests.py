@@ -1,5 +1,6 @@
 """Finding what a model names, and making the change or proposing it."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +22,8 @@ from shared.views.schedules import Schedule, schedule_view
 
 _GIVE_A_TIMING = 'Give words, such as "every Monday at 9am", or {"cron": "0 9 * * 1"}.'
 _MOST_NAMED = 10
+_FROM_NOW = re.compile(r"in [\w. ]*(sec|min|hour|hr|day|week)[a-z]*\.?", re.IGNORECASE)
+"""Words that mean the same in every zone."""
 
 
 def add(errand: Errand, agent: Agent, fields: dict[str, Any], *, propose: bool = False) -> Answer:
@@ -31,7 +34,8 @@ def add(errand: Errand, agent: Agent, fields: dict[str, Any], *, propose: bool =
         verb, routine = "Created", schedules.create_schedule(errand.caller, agent.id, given)
     except Twin as twin:
         verb, routine = "Nothing was added, since there is already", schedule_view(twin.entry)
-    text = f"{verb} {in_full(errand, routine, agent, zone_given=bool(given.zone_name))}"
+    sure = bool(given.zone_name or _FROM_NOW.fullmatch(given.when or ""))
+    text = f"{verb} {in_full(errand, routine, agent, sure_of_zone=sure)}"
     return Answer(text=text, schedule_id=routine.id)
 
 

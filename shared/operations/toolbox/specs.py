@@ -12,6 +12,13 @@ from shared.operations.toolbox.errands import Errand
 from shared.rules.errors import Refusal
 from shared.rules.model import Model, storable
 
+_ARGUMENT_FOR = {
+    "when": "schedule",
+    "instruction": "text",
+    **{f"window.{name}": name for name in ("timezone", "start", "end", "max_wakes")},
+}
+"""By the name that the operation has for it."""
+
 
 class Answer(Model):
     text: str
@@ -51,7 +58,15 @@ class Spec:
         return schema_of(self.arguments)
 
     def call(self, errand: Errand, arguments: dict[str, Any]) -> Answer:
-        return self.act(errand, self.arguments.parse(filled(arguments)))
+        given = self.arguments.parse(filled(arguments))
+        try:
+            return self.act(errand, given)
+        except Refusal as refusal:
+            # A model tries again with the argument that a refusal names, so it must be one of ours.
+            field, colon, rest = refusal.detail.partition(": ")
+            if colon and _ARGUMENT_FOR.get(field) in self.arguments.model_fields:
+                refusal.detail = f"{_ARGUMENT_FOR[field]}: {rest}"
+            raise
 
 
 def filled(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -23,11 +23,11 @@ def headline(errand: Errand, routine: Schedule) -> str:
     return f'"{title}" [{routine.id}]: {routine.label}; {_state(errand, routine)}.'
 
 
-def in_full(errand: Errand, routine: Schedule, agent: Agent, *, zone_given: bool) -> str:
+def in_full(errand: Errand, routine: Schedule, agent: Agent, *, sure_of_zone: bool) -> str:
     sentences = [headline(errand, routine), _destination(errand, routine, agent)]
     if agent.id != errand.agent.id:
         sentences.append(f"It wakes {agent.name}.")
-    if not zone_given and _fell_back_to_utc(errand, routine):
+    if not sure_of_zone and _fell_back_to_utc(errand, routine):
         theirs = errand.timezone or "their timezone"
         sentences.append(f"If they named a local time, delete it and make it again with {theirs}.")
     return " ".join(sentences)
