@@ -9,10 +9,11 @@ from shared.engine.admission import enqueue
 from shared.engine.closing import Result, close, stopped
 from shared.engine.notices import quoted, raise_attention, withdraw_attention
 from shared.engine.remembering import keep_answered
-from shared.engine.scenes import Scene
+from shared.engine.scenes import Scene, load_scene
 from shared.rules.ids import new_id
 from shared.rules.runs import Reason, Status, cost_of_both, usage_of_both
 from shared.rules.templates import as_text
+from shared.runtime import Runtime, races
 from shared.store.records.approvals import Approval, Decision, OpenApproval, Question
 from shared.store.records.notices import News
 from shared.store.records.runs import Run
@@ -89,6 +90,19 @@ def go_on(
     stop_asking(tx, scene, run)
     enqueue(tx, scene, run, decision.decided_at)
     return tx.put(approval.but(decision=decision))
+
+
+def cancel_waiting_if_deleted(rt: Runtime, guild_id: str) -> None:
+    """End the runs that wait for approval, and whose routine or agent has gone."""
+    for waiting in rt.store.query(OpenApproval, guild_id):
+        for _ in races():
+            run, tx = rt.store.get(Run, guild_id, waiting.id), Transaction()
+            if not run or run.status is not Status.WAITING_FOR_APPROVAL:
+                break
+            if (scene := load_scene(rt, run)).stop_reason(run) is Reason.DELETED:
+                close(tx, scene, run, stopped(Reason.DELETED), rt.clock.now())
+            if not tx.actions or rt.commit(tx):
+                break
 
 
 def stop_asking(tx: Transaction, scene: Scene, run: Run) -> None:

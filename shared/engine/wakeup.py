@@ -36,7 +36,7 @@ def wake_up_data(wake: Wake) -> dict[str, JsonValue]:
         "scheduled_for": iso(run.scheduled_for),
         "attempt": run.attempt,
         "deadline": _iso(run.deadline),
-        "message": message_for(run, definition, scene.input),
+        "message": message_for(run, definition, scene.input, wake.extras.get("decision")),
         "instruction": definition.instruction if definition else None,
         "previous_run_at": _iso(run.previous_run_at),
         "previous_success_at": _iso(run.previous_success_at),
@@ -55,9 +55,19 @@ def wake_up_data(wake: Wake) -> dict[str, JsonValue]:
     return data | {name: value for name, value in optional.items() if value} | wake.extras
 
 
-def message_for(run: Run, definition: Definition | None, told: RunInput | None) -> str:
+def wake_up_id(wake: Wake) -> str:
+    """The same on every attempt, but new after each decision: a receiver may drop repeats."""
+    decision = wake.extras.get("decision")
+    return f"{wake.run.id}-{decision['id']}" if isinstance(decision, dict) else wake.run.id
+
+
+def message_for(
+    run: Run, definition: Definition | None, told: RunInput | None, decision: JsonValue = None
+) -> str:
+    """It has the decision too, since a command or a body template may be given nothing else."""
     if told and told.message is not None:
-        return told.message
+        decided = f"\n\nApproval decision: {json.dumps(decision, ensure_ascii=False)}"
+        return told.message + decided if decision else told.message
     if not definition:
         return ""
     key = timing_key(definition.cadence)
@@ -78,6 +88,7 @@ def message_for(run: Run, definition: Definition | None, told: RunInput | None) 
         "skill": definition.skill,
         "playbook": definition.playbook,
         "subagent": definition.subagent,
+        "decision": decision,
     }
     fields |= {name: value for name, value in optional.items() if value is not None}
     return f"Schedule wake-up: {json.dumps(fields, ensure_ascii=False)}"

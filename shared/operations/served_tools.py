@@ -1,7 +1,7 @@
 """Learning a model agent's tools from its MCP servers, so that routines can be given them."""
 
 from shared.rules.addresses import check_url
-from shared.rules.permissions import AgentTool
+from shared.rules.permissions import AgentTool, server_of
 from shared.rules.runners import McpServer, ModelRunner, Runner
 from shared.runtime import Runtime
 
@@ -25,4 +25,18 @@ def listed_tools(
     return tuple(
         tool.but(read_only=False) if tool.name in acting else tool
         for tool in tools_served(servers, rt.settings.reach)
+    )
+
+
+def tools_after(
+    tools: tuple[AgentTool, ...], was: Runner, runner: Runner, served: tuple[AgentTool, ...]
+) -> tuple[AgentTool, ...]:
+    """A server that stays at its address keeps the tools chosen for it, even with a new key."""
+    before, now = servers_of(was), servers_of(runner)
+    if before == now:
+        return tools
+    stay = {name for name in now.keys() & before.keys() if now[name].url == before[name].url}
+    return (
+        *(tool for tool in tools if server_of(tool.name) in stay),
+        *(tool for tool in served if server_of(tool.name) not in stay),
     )
