@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from shared.engine.approvals import cancel_waiting_if_deleted
 from shared.engine.notices import quoted, raise_attention, resolve_all_about, withdraw_attention
 from shared.runtime import Runtime, races
 from shared.store.records.guilds import Guild
@@ -37,6 +38,7 @@ def tell_verdict(rt: Runtime, key: Key) -> None:
         if not verdict:
             return
         if verdict.deleted:
+            cancel_waiting_if_deleted(rt, verdict.guild_id)
             resolve_all_about(rt, verdict.guild_id, verdict.id, verdict.due)
         tx.delete(verdict)
         guild, once = (

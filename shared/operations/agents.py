@@ -20,7 +20,7 @@ from shared.operations.access import (
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
 from shared.operations.purging import purge_agent
-from shared.operations.served_tools import listed_tools, servers_of
+from shared.operations.served_tools import listed_tools, servers_of, tools_after
 from shared.operations.vetting import Saving
 from shared.rules.errors import Conflict
 from shared.rules.ids import guild_of, new_id
@@ -53,10 +53,9 @@ class Rotation(Model):
 
 
 def create_agent(caller: Caller, guild_id: str, given: NewAgent) -> NewAgentView:
-    if servers_of(given.runner):
-        # Before the edit, so that a slow server holds up no other change to the guild.
+    if servers_of(given.runner) and "tools" not in given.model_fields_set:
         operated_guild(caller, guild_id)
-        given = given.but(tools=_first_tools(caller.rt, given))
+        given = given.but(tools=ask_servers(caller.rt, given.runner))
 
     def work(edit: Edit) -> NewAgentView:
         agent, secret = add_agent(edit, caller, operated_guild(caller, guild_id), given)
@@ -81,7 +80,7 @@ def add_agent(
     runner = given.runner.keeping_credentials(None)
     credentials = Credentials(runner=runner, signing_secret=new_signing_secret())
     agent = Agent(
-        **given.given() | {"runner": runner.masked(), "tools": _first_tools(edit.rt, given)},
+        **given.given() | {"runner": runner.masked()},
         guild_id=guild.id,
         id=agent_id,
         sealed=credentials.sealed(agent_id, edit.rt.vault),
@@ -116,12 +115,13 @@ def get_agent(caller: Caller, agent_id: str) -> AgentView:
 
 
 def update_agent(caller: Caller, agent_id: str, patch: AgentPatch) -> AgentView:
-    tools = None
+    served: tuple[AgentTool, ...] = ()
     if "runner" in patch.model_fields_set and servers_of(patch.runner):
-        tools = _new_tools(caller.rt, operated_agent(caller, agent_id)[1], patch)
+        _, old = operated_agent(caller, agent_id)
+        served = () if _chooses_tools(patch, old) else ask_servers(caller.rt, patch.runner, old)
 
     def work(edit: Edit) -> Agent:
-        return revise_agent(edit, caller, *operated_agent(caller, agent_id), patch, tools)
+        return revise_agent(edit, caller, *operated_agent(caller, agent_id), patch, served)
 
     return agent_views(caller.rt, [change(caller, guild_of(agent_id), work)])[0]
 
@@ -142,16 +142,17 @@ def revise_agent(
     guild: Guild,
     old: Agent,
     patch: AgentPatch,
-    tools: tuple[AgentTool, ...] | None = None,
+    served: tuple[AgentTool, ...] = (),
 ) -> Agent:
-    """Stage an edit. If it changes nothing, nothing is written. `tools` are as just listed."""
+    """Stage an edit. If it changes nothing, nothing is written. `served` is from `ask_servers`."""
     given = patch.given()
     agent = old.but(**given)
     if "runner" in given:
         credentials = Credentials.of(old, edit.rt.vault)
         runner = patch.runner.keeping_credentials(credentials.runner)
-        tools = _new_tools(edit.rt, old, patch) if tools is None else tools
-        agent = agent.but(runner=runner.masked(), tools=tools)
+        agent = agent.but(runner=runner.masked())
+        if not _chooses_tools(patch, old):
+            agent = agent.but(tools=tools_after(old.tools, credentials.runner, runner, served))
         if runner.model_dump() != credentials.runner.model_dump():
             agent = agent.but(sealed=credentials.but(runner=runner).sealed(old.id, edit.rt.vault))
     agent = Saving(edit, caller, guild, agent, old, agent, frozenset(given)).vetted("agent")
@@ -219,21 +220,20 @@ def agent_views(rt: Runtime, agents: Sequence[Agent]) -> list[AgentView]:
     ]
 
 
-def _first_tools(rt: Runtime, given: NewAgent) -> tuple[AgentTool, ...]:
-    if "tools" in given.model_fields_set:
-        return given.tools
-    return listed_tools(rt, given.runner.keeping_credentials(None))
+def ask_servers(rt: Runtime, runner: Runner, old: Agent | None = None) -> tuple[AgentTool, ...]:
+    """The tools of its MCP servers, unless those are as they were.
 
-
-def _new_tools(rt: Runtime, old: Agent, patch: AgentPatch) -> tuple[AgentTool, ...]:
-    """Those that the patch gives. Or else, if its runner has other servers, theirs."""
-    if "tools" in patch.model_fields_set and patch.tools != old.tools:
-        return patch.tools
-    was = Credentials.of(old, rt.vault).runner
-    runner = patch.runner.keeping_credentials(was)
+    Never call it within an edit, where a slow server would hold up a pause or the breaker.
+    """
+    was = Credentials.of(old, rt.vault).runner if old else None
+    runner = runner.keeping_credentials(was)
     if servers_of(runner) == servers_of(was):
-        return old.tools
-    return listed_tools(rt, runner, old.tools)
+        return ()
+    return listed_tools(rt, runner, old.tools if old else ())
+
+
+def _chooses_tools(patch: AgentPatch, old: Agent) -> bool:
+    return "tools" in patch.model_fields_set and patch.tools != old.tools
 
 
 def _wait_for_no_worker(edit: Edit, agent: Agent) -> None:

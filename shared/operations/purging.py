@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from shared.discovery import modules_in
+from shared.engine.approvals import cancel_waiting_if_deleted
 from shared.engine.closing import close, stopped
 from shared.engine.edits import Edit
 from shared.engine.notices import resolve_all_about
@@ -29,6 +30,7 @@ def purge_agent(rt: Runtime, marker: AgentPurge) -> None:
     while _remove_some_routines(rt, marker):
         pass
     _cancel_queued_runs(rt, marker)
+    cancel_waiting_if_deleted(rt, marker.guild_id)
     resolve_all_about(rt, marker.guild_id, marker.id, rt.clock.now())
     keep_spend_of(rt, marker.guild_id, marker.id)
     for kind in record_kinds():

@@ -42,8 +42,9 @@ def create_token(caller: Caller, guild_id: str, given: NewToken) -> NewTokenView
         agent_ids = _limits(edit, caller, given)
         person = _person_for(edit, caller, given, agent_ids)
         agent_id = given.agent_id if given.role == "agent" else None
+        # An agent's tools reach other agents, so its token keeps its maker's limits.
         token, secret = add_token(
-            edit, person, given.role, agent_id, None if agent_id else agent_ids
+            edit, person, given.role, agent_id, caller.agent_ids if agent_id else agent_ids
         )
         limits = in_both(token.agent_ids, person.agent_ids)
         return NewTokenView.showing(token, name=person.name, token=secret, agent_ids=limits)

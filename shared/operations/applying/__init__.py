@@ -70,6 +70,7 @@ def _applied(progress: Progress, manifest: Manifest) -> Progress:
 def _for_real(caller: Caller, rehearsed: Progress, manifest: Manifest) -> Progress:
     """Only an edit made since the rehearsal, or an outage, can stop this."""
     progress = Progress(caller, rehearsed.guild_id, rehearsed.switches, rehearsal=False)
+    progress.served = rehearsed.served
     try:
         _applied(progress, manifest)
     except Refusal as refusal:

@@ -8,11 +8,13 @@ from typing import Any
 from shared.credentials import Credentials
 from shared.engine.edits import Edit
 from shared.operations.access import operated_guild, require_operator, visible_guild
-from shared.operations.agents import AgentPatch, NewAgent, add_agent, revise_agent
+from shared.operations.agents import AgentPatch, NewAgent, add_agent, ask_servers, revise_agent
 from shared.operations.applying.progress import Finding, Progress, difference, differing
-from shared.rules.errors import Conflict
+from shared.operations.served_tools import servers_of
+from shared.rules.errors import Conflict, Invalid
 from shared.rules.manifest import DeclaredAgent, name_key
 from shared.rules.options import AgentOptions
+from shared.rules.permissions import AgentTool
 from shared.rules.runners import EchoRunner
 from shared.store.records.agents import Agent
 from shared.store.records.declared import Declared, Prints
@@ -32,8 +34,12 @@ class _Agent:
 
 
 def apply_agents(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
+    if progress.rehearsal:
+        _ask_servers(progress, agents)
+
     def begin(edit: Edit, _: object) -> Callable[[_Agent], list[Finding]]:
-        guild, by_name = visible_guild(progress.caller, progress.guild_id), _agents_by_name(edit)
+        guild = visible_guild(progress.caller, progress.guild_id)
+        by_name = _agents_by_name(progress)
         return lambda item: _stage_agent(
             progress, edit, guild, item, by_name[name_key(item.declared.name)]
         )
@@ -41,13 +47,34 @@ def apply_agents(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
     progress.each([_Agent(Subject(kind="agent", name=each.name), each) for each in agents], begin)
 
 
-def _agents_by_name(edit: Edit) -> dict[str, list[Agent]]:
+def _ask_servers(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
+    caller = progress.caller
+    serving = [(each, each.runner) for each in agents if each.runner and servers_of(each.runner)]
+    by_name = _agents_by_name(progress) if serving else {}
+    for declared, runner in serving:
+        old = next(iter(by_name[name_key(declared.name)]), None)
+        if "tools" in declared.model_fields_set:
+            progress.served[declared.name] = declared.tools
+        elif caller.may_change(old.id) if old else caller.agent_ids is None:
+            try:
+                progress.served[declared.name] = ask_servers(caller.rt, runner, old)
+            except Invalid as refusal:
+                progress.served[declared.name] = refusal
+
+
+def _served(progress: Progress, item: _Agent) -> tuple[AgentTool, ...]:
+    if isinstance(served := progress.served.get(item.declared.name, ()), Invalid):
+        raise served
+    return served
+
+
+def _agents_by_name(progress: Progress) -> dict[str, list[Agent]]:
     """One that was renamed by hand is still found, or it would get a twin and run twice."""
-    store, by_name = edit.rt.store, defaultdict(list)
-    agents = {a.id: a for a in store.query(Agent, edit.guild_id) if not a.deleted and not a.job}
+    store, guild_id, by_name = progress.caller.rt.store, progress.guild_id, defaultdict(list)
+    agents = {a.id: a for a in store.query(Agent, guild_id) if not a.deleted and not a.job}
     for agent in agents.values():
         by_name[name_key(agent.name)].append(agent)
-    for last in store.get_many(Declared, edit.guild_id, agents).values():
+    for last in store.get_many(Declared, guild_id, agents).values():
         by_name.setdefault(name_key(last.name), [agents[last.id]])
     return by_name
 
@@ -64,7 +91,8 @@ def _stage_agent(
     if namesakes:
         return _revise(progress, edit, guild, item, namesakes[0], given)
     operated_guild(progress.caller, guild.id)
-    new = NewAgent(**{"runner": EchoRunner(kind="echo")} | given, name=item.declared.name)
+    unless_given = {"runner": EchoRunner(kind="echo"), "tools": _served(progress, item)}
+    new = NewAgent(**unless_given | given, name=item.declared.name)
     agent, secret = add_agent(edit, progress.caller, guild, new)
     _stamp(progress, edit, item, agent, Declared(guild_id=guild.id, id=agent.id, name=""), given)
     shown = secret if agent.runner.kind in _SIGNED else None
@@ -92,12 +120,13 @@ def _revise(
     if renamed := name_key(old.name) != name_key(item.declared.name):
         stale.add("name")
     patch = AgentPatch(**{name: getattr(item.declared, name) for name in stale})
+    revision = progress.caller, guild, old, patch, _served(progress, item)
     if (by_hand or renamed) and not progress.switches.force:
-        unseen = revise_agent(replace(edit, tx=Transaction()), progress.caller, guild, old, patch)
+        unseen = revise_agent(replace(edit, tx=Transaction()), *revision)
         if renamed or by_hand & differing(now, _made(progress, unseen, known)):
             progress.agent_ids[item.declared.name] = old.id
             return [_difference(item, "drift", old, unseen)]
-    agent = revise_agent(edit, progress.caller, guild, old, patch) if stale else old
+    agent = revise_agent(edit, *revision) if stale else old
     _stamp(progress, edit, item, agent, last, given)
     return [] if agent is old else [_difference(item, "update", old, agent)]
 

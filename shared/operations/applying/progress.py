@@ -12,6 +12,7 @@ from shared.operations.bulk import Staging, change_each
 from shared.operations.callers import Caller
 from shared.rules.errors import Conflict, Forbidden, Invalid, NotFound
 from shared.rules.model import Model
+from shared.rules.permissions import AgentTool
 from shared.store.records.declared import Prints
 from shared.views.applying import Action, Difference, Moved, Remark, Subject
 
@@ -46,6 +47,8 @@ class Progress:
     rehearsal: bool
     agent_ids: dict[str, str] = field(default_factory=dict)
     """By the name in the manifest."""
+    served: dict[str, tuple[AgentTool, ...] | Invalid] = field(default_factory=dict)
+    """Likewise, what its MCP servers said. They are asked once, before the rehearsal's edits."""
     changes: list[Difference] = field(default_factory=list)
     notices: list[Remark] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
