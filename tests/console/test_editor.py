@@ -175,6 +175,18 @@ def test_the_words_that_stand_for_a_timing_can_be_read_back(api, guild, agent, c
     assert api.post("/api/timings/preview", {"when": words})["timing"].items() >= timing.items()
 
 
+@pytest.mark.parametrize("name", ["starts_at", "ends_at", "paused_until"])
+def test_a_local_time_is_read_in_the_zone_that_the_form_shows(api, guild, agent, console, name):
+    api.put(f"/api/guilds/{guild['id']}", {"timezone": "Asia/Tokyo"})
+    routine = api.routine(agent)
+    editor = at(guild, f"editor/{routine['id']}")
+    start = Fields(console.get(editor)).sent
+    console.post(editor, **start | {name: "2027-04-01T12:00"})
+
+    assert start["timezone"] == ["UTC"]
+    assert api.get(path_of(routine))[name] == "2027-04-01T12:00:00Z"
+
+
 def test_the_preview_has_the_label_the_warnings_and_what_is_inherited(guild, agent, console):
     start = Fields(console.get(at(guild, "editor"))).sent
     shown = console.act(at(guild, "editor/preview"), **start | {"words": "every 10 minutes"}).words

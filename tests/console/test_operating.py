@@ -79,6 +79,7 @@ def test_pausing_and_running_by_mouse_and_by_key(api, guild, routine, page):
     expect(switch).to_be_checked()
     page.keyboard.press("r")
     expect(page.locator("#toasts")).to_contain_text("Running now")
+    expect(page.locator("[data-row]")).to_contain_text("Succeeded")
     assert [run["trigger"] for run in api.runs(guild)] == ["manual"]
 
     page.keyboard.press("?")

@@ -18,6 +18,7 @@ from shared.views.schedules import Schedule
 
 GUIDED = ("when", "read", "do", "output", "if", "then", "never")
 ALIASES = {"budget.runs": "budget_runs", "budget.usd": "budget_usd", "deliver_to": "deliver_to"}
+_TIMES = ("starts_at", "ends_at", "paused_until")
 _PLAIN = (
     *("description", "instruction", "name", "model", "time_limit", "announce", "show_on_board"),
     *("auto_pause_after", "quiet_backoff", "deliver_to", "when_missed"),
@@ -34,7 +35,7 @@ def blank_form(timezone: str, **more: object) -> Form:
 
 def form_of(routine: Schedule, **more: object) -> Form:
     values = {name: getattr(routine, name) for name in _PLAIN} | timing_values(routine, "UTC")
-    for name in ("starts_at", "ends_at"):
+    for name in _TIMES:
         values[name] = on_the_wall(getattr(routine, name), routine.zone_name)
     if routine.budget:
         values |= {"budget_runs": routine.budget.runs, "budget_usd": routine.budget.usd}
@@ -44,7 +45,8 @@ def form_of(routine: Schedule, **more: object) -> Form:
 
 def changes_in(form: Form, *, new: bool) -> Fields:
     """Refuses with all that cannot be read. A new routine always gets its words and its timing."""
-    changes, mistakes = {}, []
+    changes: Fields = {}
+    mistakes = []
     for name, read in _READERS.items():
         try:
             changes |= _if_changed(form, name, read(form), new and name in _ESSENTIAL)
@@ -52,14 +54,14 @@ def changes_in(form: Form, *, new: bool) -> Fields:
             mistakes.append(mistake)
     if mistakes:
         raise Invalid(" ".join(each.detail for each in mistakes))
-    return changes
+    return _zoned(form, changes)
 
 
 def timing_changes_in(form: Form, *, new: bool) -> Fields:
     changes: Fields = {}
     for name in ("timing", *_LIMITS):
         changes |= _if_changed(form, name, _READERS[name](form), new and name in _ESSENTIAL)
-    return changes
+    return _zoned(form, changes)
 
 
 def composed(form: Form) -> str:
@@ -74,6 +76,12 @@ def composed(form: Form) -> str:
         ]
     lines += [t("editor.line.never", text=said["never"])] * bool(said["never"])
     return "\n".join(lines)
+
+
+def _zoned(form: Form, changes: Fields) -> Fields:
+    """A local time is read in the zone that the form shows, even if the routine names none."""
+    timed = any(changes.get(name) for name in _TIMES) and form["style"] not in ("window", "event")
+    return {"timezone": form.text("timezone")} | changes if timed else changes
 
 
 def _if_changed(form: Form, name: str, fields: Fields, always: bool) -> Fields:
@@ -122,6 +130,7 @@ _LIMITS = {
 _SIMPLE: dict[str, Callable[[Form, str], object]] = {
     "description": lambda form, name: form[name].strip(),
     "name": Form.text,
+    "paused_until": Form.text,
     "model": Form.text,
     "time_limit": Form.whole,
     "announce": Form.choice,

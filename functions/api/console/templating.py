@@ -46,6 +46,7 @@ def environment() -> Environment:
         "entry": entry,
         "address": address,
         "url": lambda *parts, **query: current.get().url(*parts, **query),
+        "now": lambda: current.get().now,
         "csrf_token": lambda: current.get().csrf_token(),
         "asset": assets.asset,
         "scripts": assets.scripts,

@@ -1,6 +1,7 @@
 """Connecting an agent: how to reach it, what to run on its side, and a test wake-up."""
 
 from shlex import quote
+from urllib.parse import urlsplit
 
 from functions.api.console.forms import Form
 from functions.api.console.listing import agents_of
@@ -69,5 +70,6 @@ def _its_side(visit: Visit, agent: AgentView, secret: str | None) -> Reply:
         secret=secret,
         token=None,
         first=first,
+        endpoint=urlsplit(agent.runner.urls.get("url", "")),
         quote=quote,
     )

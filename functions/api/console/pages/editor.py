@@ -24,7 +24,8 @@ from shared.operations.access import local_zone, visible_agent, visible_routine
 from shared.operations.channels import list_channels
 from shared.operations.heartbeats import set_heartbeat
 from shared.operations.previews import Preview, Question, preview
-from shared.operations.schedules import NewSchedule, SchedulePatch, create_schedule, entries_in
+from shared.operations.roster import read_roster
+from shared.operations.schedules import NewSchedule, SchedulePatch, create_schedule
 from shared.rules.cadence import Cadence, amend
 from shared.rules.errors import Invalid
 from shared.rules.model import digest
@@ -48,7 +49,7 @@ def new(visit: Visit) -> Reply:
     if visit.query["source"] == "heartbeat":
         start |= {"source": "heartbeat", "description": t("routines.source.heartbeat")}
         start |= {"words": t("editor.heartbeat_words")}
-    makers = [each.definition.made_by for each in entries_in(visit.rt.store, guild.id)]
+    makers = [each.definition.made_by for each in read_roster(visit.caller, guild.id).entries]
     new_to_it = makers.count(visit.caller.actor.person_id) < _GUIDED_AT_FIRST
     start["writing"] = "guided" if new_to_it else "text"
     form = blank_form(local_zone(visit.caller, agent, guild) or visit.zone.key, **start)

@@ -30,6 +30,16 @@ function fadeLater(shown) {
   setTimeout(leave, shown.matches(".bad") ? 2 * TOAST_MS : TOAST_MS);
 }
 
+// Fifty rows' menus are most of a list, so each is made only when its row is reached.
+for (const type of ["pointerover", "focusin", "click"]) {
+  on(type, "[data-row], .page-head", (row) => {
+    const lazy = row.querySelector("template[data-lazy]");
+    const menu = lazy?.parentElement;
+    lazy?.replaceWith(lazy.content);
+    if (menu) htmx.process(menu);
+  }, true);
+}
+
 const anchors = new WeakMap();
 
 export function place(popover, anchor = anchors.get(popover)) {

@@ -13,18 +13,29 @@ function inUse(part) {
   return typing || reading || part.querySelector(":popover-open");
 }
 
+// A part that shows work under way is asked soon after a change, then less and less often.
+let stirredAt = Date.now();
+for (const type of ["changed", "lapsed"]) document.addEventListener(type, () => (stirredAt = Date.now()));
+
+function secondsBetween(part) {
+  const usual = part.dataset.every - 1;
+  if (!part.querySelector("[data-busy]")) return usual;
+  return Math.min(usual, 1 + (Date.now() - stirredAt) / 2000);
+}
+
 function refreshStale(anyAge) {
   if (document.hidden) return;
   for (const part of all("[data-every]:not([data-every='0'], .htmx-request)")) {
     if (!askedAt.has(part)) askedAt.set(part, Date.now());
     const age = (Date.now() - askedAt.get(part)) / 1000;
-    if (age >= (anyAge ? 1 : part.dataset.every - 1) && !inUse(part)) refresh(part);
+    if (age >= (anyAge ? 1 : secondsBetween(part)) && !inUse(part)) refresh(part);
   }
 }
 
 setInterval(refreshStale, 1000);
 addEventListener("focus", () => refreshStale(true));
 document.addEventListener("visibilitychange", () => refreshStale(true));
+on("lapsed", "[data-part]", (part) => inUse(part) || refresh(part));
 on("click", "[data-retries]", (button) => refresh(button.closest("[data-part]")));
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {

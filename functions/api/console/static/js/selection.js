@@ -27,3 +27,11 @@ on("change", "[data-selects-all]", (every) => mark(all(BOXES), every.checked));
 on("click", "[data-clears]", () => mark(all(BOXES), false));
 on("changed", "#selection", () => mark(all(BOXES), false));
 whenDrawn(draw);
+
+// The sources of jobs are known only once the list has been read.
+whenDrawn(() => {
+  const filter = document.querySelector("#filters [name=source]");
+  for (const source of filter ? all("#job-sources option") : []) {
+    if (![...filter.options].some((known) => known.value === source.value)) filter.append(source);
+  }
+});

@@ -33,7 +33,9 @@ function tick() {
     time.textContent = text;
     if (ahead < 1 && time.dataset.live !== "ago") lapsed.add(time.closest("[data-part]"));
   }
-  for (const part of lapsed) setTimeout(() => part?.dispatchEvent(new Event("refresh")), SETTLING_MS);
+  for (const part of lapsed) {
+    setTimeout(() => part?.dispatchEvent(new Event("lapsed", { bubbles: true })), SETTLING_MS);
+  }
 }
 
 setInterval(() => document.hidden || tick(), 1000);
