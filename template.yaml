@@ -55,8 +55,8 @@ Parameters:
     Default: 0
     MinValue: 0
     Description: >-
-      The write units a second that the table takes at once, above DynamoDB's own 4,000. It is
-      billed once and cannot be lowered. 0 leaves it to grow with use.
+      The write units a second that the table takes at once: 4,000 or more. It is billed once and
+      cannot be lowered. 0 leaves it to start at 4,000 and grow with use.
   ExistingTable:
     Type: String
     Default: ""
@@ -102,6 +102,8 @@ Globals:
         ROUTINES_ALLOWED_MODELS: !Join [",", !Ref AllowedModels]
         ROUTINES_ALLOWED_TARGETS: !Join [",", !Ref AllowedTargets]
         ROUTINES_ATTENTION_TOPIC: !Ref Alerts
+        # Spares each cold start a search through every installed package.
+        PYDANTIC_DISABLE_PLUGINS: "1"
         # Blank on AWS. `sam local` can set only the variables that are named here.
         AWS_ENDPOINT_URL: ""
         AWS_ENDPOINT_URL_LAMBDA: ""

@@ -1,5 +1,6 @@
 """The runtime inside Lambda."""
 
+import gc
 import json
 import logging
 import os
@@ -56,6 +57,9 @@ def prepare_if_in_lambda(*, invokes_fire: bool = False) -> None:
         queue = runtime().settings.fire_queue
         if invokes_fire:
             client("sqs" if queue else "lambda")
+        # What init has made lives as long as the process, so no collection need look at it.
+        gc.freeze()
+        gc.enable()
 
 
 def deadline(context: Context) -> datetime:

@@ -13,12 +13,15 @@ import boto3
 from botocore.exceptions import ClientError
 
 from infra.aws.template import ROOT, template
-from shared.rules.errors import Invalid, Unavailable
+from shared.rules.errors import Conflict, Invalid, Unavailable
 
 SAM = ROOT / ".venv-tools/sam/bin/sam"
 CAP = "FireConcurrencyCap"
 _KEPT_UNRESERVED = 100
 """Lambda refuses a reservation that would leave the account less than this."""
+_LEAST_WARM = 4000
+"""What a new table takes. DynamoDB refuses to lower it."""
+_BEYOND_UPDATE = ("ROLLBACK_COMPLETE", "ROLLBACK_FAILED", "DELETE_FAILED")
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,56}")
 """With `-ticker`, it must fit the 64 characters of a function's name."""
 
@@ -42,6 +45,16 @@ class Stack:
         """Empty if there is no such stack."""
         found = self._description().get("Parameters", [])
         return {each["ParameterKey"]: each["ParameterValue"] for each in found}
+
+    def require_deployable(self) -> None:
+        """A first deploy that fails leaves a stack that can only be deleted."""
+        if (status := self._description().get("StackStatus")) in _BEYOND_UPDATE:
+            where = f"--stack-name {self.name} --region {self.session.region_name}"
+            raise Conflict(
+                f"The stack {self.name} is {status}, and CloudFormation cannot update it. "
+                "Delete it, and deploy again with all of your PARAMETERS:\n\n"
+                f"  {SAM.relative_to(ROOT)} delete {where}"
+            )
 
     def outputs(self) -> dict[str, str]:
         if not (found := self._description().get("Outputs")):
@@ -77,8 +90,11 @@ class Stack:
 
 def deploy(stack: Stack, given: dict[str, str]) -> str:
     """Returns what to tell the user. A parameter that is not given keeps its last value."""
+    stack.require_deployable()
+    deployed = stack.parameters()
+    check_warmth(deployed, given)
     if CAP not in given:
-        cap = fire_cap(stack.unreserved_concurrency(), stack.parameters(), given)
+        cap = fire_cap(stack.unreserved_concurrency(), deployed, given)
         given = given | {CAP: str(cap)}
     overrides = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in given.items()]
     where = ["--stack-name", stack.name, "--region", stack.session.region_name]
@@ -101,9 +117,16 @@ def read_parameters(text: str) -> dict[str, str]:
             known = ", ".join(names.values())
             raise Invalid(f"PARAMETERS: Cannot read {word!r}. Write Name=value, with: {known}.")
         given[names[name.lower()]] = value
-    if not given.get("ApiConcurrency", "0").isdecimal():
-        raise Invalid("PARAMETERS: Give ApiConcurrency as a whole number.")
-    return given
+    return {
+        name: _number(name, value) if _is_number(name) else value for name, value in given.items()
+    }
+
+
+def check_warmth(deployed: dict[str, str], given: dict[str, str]) -> None:
+    """DynamoDB would refuse it only part of the way through the deploy."""
+    least = max(_LEAST_WARM, int(deployed.get("WarmWriteUnits", 0)))
+    if 0 < int(given.get("WarmWriteUnits", 0)) < least:
+        raise Invalid(f"PARAMETERS: WarmWriteUnits cannot be lowered. Give {least} or more.")
 
 
 def fire_cap(unreserved: int, deployed: dict[str, str], given: dict[str, str]) -> int:
@@ -114,6 +137,17 @@ def fire_cap(unreserved: int, deployed: dict[str, str], given: dict[str, str]) -
         return 0
     caps: list[int] = template()["Parameters"][CAP]["AllowedValues"]
     return max(cap for cap in caps if cap <= max(2, (unreserved + held) // 3))
+
+
+def _is_number(name: str) -> bool:
+    return bool(template()["Parameters"][name]["Type"] == "Number")
+
+
+def _number(name: str, text: str) -> str:
+    """CloudFormation's numbers may have fractions, at which the functions would fail to start."""
+    if not re.fullmatch(r"[0-9]+(,[0-9]{3})*", text):
+        raise Invalid(f"PARAMETERS: Give {name} as a whole number.")
+    return str(int(text.replace(",", "")))
 
 
 def _reservation(parameters: dict[str, str]) -> int:

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import boto3
 import pytest
+from botocore.stub import Stubber
 
 from functions.api import handler as api_function
 from functions.fire import handler as fire_function
@@ -74,6 +75,17 @@ def test_a_capped_stack_sends_work_to_fire_through_its_queue(in_lambda, api):
     assert [(run["schedule_id"], run["status"]) for run in api.runs(guild)] == [
         (routine["id"], "succeeded")
     ]
+
+
+def test_the_status_has_the_accounts_concurrency(in_lambda, api):
+    in_lambda()
+    limits = {"ConcurrentExecutions": 10, "UnreservedConcurrentExecutions": 8}
+
+    with Stubber(deployed.client("lambda")) as lambda_api:
+        lambda_api.add_response("get_account_settings", {"AccountLimit": limits})
+        status = api.get("/api/status")
+
+    assert status["concurrency"] == {"quota": 10, "unreserved": 8, "fire_cap": 3}
 
 
 def test_a_whole_slice_fits_in_one_message():
