@@ -92,9 +92,10 @@ def test_a_viewer_sees_each_control_disabled_with_the_reason(api, guild, agent):
     routine = api.routine(agent)
     viewer = Console(api).sign_in(api.acting_as(guild, "viewer").token)
     listed = viewer.part(at(guild, "routines/rows"))
+    menu = viewer.part(at(guild, f"routines/{routine['id']}/menu"))
 
     for name in ("Run now", "Pause", "Resume", "Edit", "Duplicate", "Reassign…", "Delete…"):
-        assert f"{name} A viewer cannot make changes" in listed.words
+        assert f"{name} A viewer cannot make changes" in menu.words
     assert f"{routine['id']}/pause" not in listed.text
     assert "A viewer cannot" in control(viewer, guild, routine, "pause").words
     assert not api.get(path_of(routine))["paused"]

@@ -71,6 +71,7 @@ def test_pausing_and_running_by_mouse_and_by_key(api, guild, routine, page):
     expect(switch).not_to_be_checked()
     assert api.get(path_of(routine))["paused"]
     button(page, "Controls of Digest").click()
+    expect(page.locator(".menu:popover-open")).to_contain_text("It is paused already.")
     assert_accessible(page)
     page.keyboard.press("Escape")
 

@@ -7,11 +7,11 @@ from functions.api.console.filtering import at_address, chosen, filters_of, fram
 from functions.api.console.listing import agents_of
 from functions.api.console.responses import done, render
 from functions.api.console.revising import remove, row_of
-from functions.api.console.routing import Routes
+from functions.api.console.routing import Routes, inside
 from functions.api.console.visits import Visit
 from functions.api.replies import Reply
 from shared.operations.batches import get_batch, list_undoable
-from shared.operations.controls import Reassignment, reassign
+from shared.operations.controls import Reassignment, get_panel, reassign
 from shared.operations.health import guild_health
 from shared.operations.heartbeats import get_heartbeat
 from shared.operations.overview import overview
@@ -89,6 +89,12 @@ def one(visit: Visit, schedule_id: str) -> Reply:
     crowding = get_heartbeat(visit.caller, row.agent_id or "").crowding if beats else None
     template = "routines/details.html" if visit.partial else "routines/one.html"
     return render(visit, template, row=row, runs=runs, crowding=crowding)
+
+
+@routes.get("/<schedule_id>/menu")
+def menu(visit: Visit, schedule_id: str) -> Reply:
+    can, back = get_panel(visit.caller, None, schedule_id).controls, inside(visit.query["back"])
+    return render(visit, "routines/menu.html", schedule_id=schedule_id, can=can, back=back)
 
 
 @routes.get("/<schedule_id>/reassign")

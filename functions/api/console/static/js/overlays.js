@@ -30,16 +30,6 @@ function fadeLater(shown) {
   setTimeout(leave, shown.matches(".bad") ? 2 * TOAST_MS : TOAST_MS);
 }
 
-// Fifty rows' menus are most of a list, so each is made only when its row is reached.
-for (const type of ["pointerover", "focusin", "click"]) {
-  on(type, "[data-row], .page-head", (row) => {
-    const lazy = row.querySelector("template[data-lazy]");
-    const menu = lazy?.parentElement;
-    lazy?.replaceWith(lazy.content);
-    if (menu) htmx.process(menu);
-  }, true);
-}
-
 const anchors = new WeakMap();
 
 export function place(popover, anchor = anchors.get(popover)) {
@@ -57,19 +47,23 @@ on("click", "[popovertarget]", (button) => {
   requestAnimationFrame(placeOpen);
 });
 addEventListener("scroll", placeOpen, true);
+on("htmx:afterSwap", ".menu", placeOpen);
+on("htmx:confirm", "[data-fetches-menu]", (button, event) => {
+  if (button.popoverTargetElement.firstElementChild) event.preventDefault();
+});
 on("click", ".menu :is(a, button):not([aria-disabled])", (item) => item.closest(".menu").hidePopover());
 
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target !== dialog || !dialog.firstElementChild) return;
   if (!dialog.open) dialog.showModal();
-  dialog.querySelector("[aria-invalid], [autofocus]")?.focus();
+  (dialog.querySelector("[aria-invalid]") ?? dialog.querySelector("[autofocus]"))?.focus();
 });
 document.addEventListener("changed", () => dialog.close());
 whenDrawn(tendToasts);
 
 on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
-on("mousedown", "dialog", (shown, event) => event.target === shown && !shown.querySelector("form[hx-post]") && shown.close());
+on("mousedown", "dialog", (shown, event) => event.target === shown && !shown.querySelector("form[hx-post], [data-stays]") && shown.close());
 on("click", "[data-removes]", (button) => button.closest(button.dataset.removes).remove());
 on("click", "[aria-disabled][title]", (control) => control.closest(":popover-open") || toast(control.title));
 on("click", "[data-expands]", (button) => (button.ariaExpanded = button.ariaExpanded !== "true"));
