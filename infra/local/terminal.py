@@ -3,6 +3,9 @@
 import logging
 import os
 
+from aiohttp.http import HttpProcessingError
+from aiohttp.log import server_logger
+
 from shared.telemetry import logger
 
 
@@ -10,6 +13,12 @@ def log_for_people() -> None:
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
     logger.registered_handler.addFilter(_worth_a_line)
     logger.registered_handler.setFormatter(_Lines())
+    server_logger.addFilter(_is_our_fault)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """The complaint about malformed HTTP quotes the line at fault, which may hold a token."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def _worth_a_line(record: logging.LogRecord) -> bool:

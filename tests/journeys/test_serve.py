@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import requests
 
+from tests.support.api import ADMIN_TOKEN
 from tests.support.clock import iso
 from tests.support.endpoint import Answer
 from tests.support.server import ROUTINES, eventually
@@ -62,8 +63,12 @@ def test_a_killed_server_loses_nothing_and_repeats_nothing(server, endpoint):
     assert len(endpoint.calls) == 2
 
 
-def test_the_demo_wakes_an_agent_and_keeps_a_second_server_out(server):
+def test_the_demo_wakes_an_agent_keeps_a_second_server_out_and_logs_no_token(server):
     server.start("--demo")
+    with socket.create_connection(("127.0.0.1", server.port)) as client:
+        # As curl sends a token that was read from a file with Windows line ends.
+        client.sendall(f"GET / HTTP/1.1\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\r\n\r\n".encode())
+        assert b" 400 " in client.recv(100)
 
     second = subprocess.run(
         [ROUTINES, "serve", "--port", "0", "--data", server.data], capture_output=True, text=True
@@ -74,3 +79,4 @@ def test_the_demo_wakes_an_agent_and_keeps_a_second_server_out(server):
     assert second.stderr.startswith("Another `routines serve` is using")
     assert server.stop(signal.SIGINT) == 0
     assert "Traceback" not in server.log.read_text()
+    assert ADMIN_TOKEN not in server.log.read_text()
