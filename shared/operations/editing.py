@@ -12,7 +12,7 @@ from shared.rules.errors import Invalid
 from shared.rules.model import Model, digest
 from shared.rules.timings.base import listed
 from shared.runtime import races
-from shared.store.record import NO_GUILD, Record
+from shared.store.record import Record
 from shared.store.records.changes import Receipt
 
 T = TypeVar("T")
@@ -33,20 +33,33 @@ def change(caller: Caller, guild_id: str, work: Callable[[Edit], T]) -> T:
     return result
 
 
-def create(caller: Caller, guild_id: str, reply: type[M], work: Callable[[Edit], M]) -> M:
-    """A change that a repeated request does not make again. It gets the first reply."""
+def create(
+    caller: Caller,
+    guild_id: str,
+    reply: type[M],
+    work: Callable[[Edit], M],
+    *,
+    home: str | None = None,
+) -> M:
+    """A change that a repeated request does not make again. It gets the first reply.
+
+    That is kept in the guild, and goes with it, unless `home` names another place.
+    """
     if not caller.repeatable:
         return change(caller, guild_id, work)
-    request = caller.repeatable
-    return change(caller, guild_id, lambda edit: _once(edit, caller, request, reply, work))
+    request, place = caller.repeatable, caller.guild_id or home or guild_id
+    return change(caller, guild_id, lambda edit: _once(edit, caller, request, place, reply, work))
 
 
 def _once(
-    edit: Edit, caller: Caller, request: Repeatable, reply: type[M], work: Callable[[Edit], M]
+    edit: Edit,
+    caller: Caller,
+    request: Repeatable,
+    home: str,
+    reply: type[M],
+    work: Callable[[Edit], M],
 ) -> M:
     vault, receipt_id = edit.rt.vault, digest(f"{caller.token_id} {request.key}")
-    # Kept by caller and not by target, since a repeated request for a new guild has no target yet.
-    home = caller.guild_id or NO_GUILD
     known = edit.rt.store.get(Receipt, home, receipt_id)
     if known and not known.expired(edit.now):
         if known.fingerprint != request.fingerprint:

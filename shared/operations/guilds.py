@@ -39,7 +39,8 @@ def create_guild(caller: Caller, given: NewGuild, *, sample: bool = False) -> Gu
         edit.log(guild, "created", f'Created "{guild.name}"', after=after)
         return guild_view(guild, edit.rt.settings)
 
-    return create(caller, guild_id, GuildView, work)
+    # A repeat draws another id, so it could not find a reply that was kept in the guild.
+    return create(caller, guild_id, GuildView, work, home=NO_GUILD)
 
 
 def list_guilds(caller: Caller, cursor: str | None = None, limit: int = PAGE) -> Page[GuildView]:

@@ -48,7 +48,8 @@ def test_deleting_an_agent_deletes_its_routines_and_keeps_its_runs(world, api, g
 def test_deleting_a_guild_leaves_nothing_of_it(world, api, guild, agent, endpoint, tmp_path):
     endpoint.will(Answer(body="A long answer. " * 100))
     routine = api.routine(agent)
-    api.acting_as(guild, "viewer")
+    person, once = {"name": "Reader", "role": "viewer"}, {"Idempotency-Key": "k"}
+    api.post(f"/api/guilds/{guild['id']}/tokens", person, headers=once)
     world.run_until(NINE)
     api.patch(path_of(routine), {"paused": True})
 
@@ -58,4 +59,5 @@ def test_deleting_a_guild_leaves_nothing_of_it(world, api, guild, agent, endpoin
     with closing(sqlite3.connect(tmp_path / "routines.sqlite")) as db:
         query = "SELECT pk FROM items WHERE instr(pk || sk || body, ?)"
         left = db.execute(query, [guild["id"].removeprefix("gld_")]).fetchall()
+        left += db.execute("SELECT pk FROM items WHERE pk LIKE 'receipt#%'").fetchall()
     assert left == []
