@@ -4,11 +4,15 @@ What is in another guild is not found. Only what they can see is ever forbidden.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeVar
 
+from pydantic import ValidationError
+
 from shared.operations.callers import Caller
-from shared.rules.errors import Forbidden, NotFound
+from shared.rules.errors import Conflict, Forbidden, NotFound
 from shared.rules.ids import guild_of
+from shared.rules.runners import EchoRunner
 from shared.store.record import Record
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Guild
@@ -75,14 +79,16 @@ def operated_agent(caller: Caller, agent_id: str) -> tuple[Guild, Agent]:
 
 def driven_agent(caller: Caller, agent_id: str) -> tuple[Guild, Agent]:
     """For what the agent's own token may do, as well as its operators."""
-    return (visible_agent if caller.role == "agent" else operated_agent)(caller, agent_id)
+    guild, agent = (visible_agent if caller.role == "agent" else operated_agent)(caller, agent_id)
+    require_backing(caller)
+    return guild, agent
 
 
 def routine_of(caller: Caller, agent: Agent, schedule_id: str) -> Entry:
     routine = caller.rt.store.get(Routine, agent.guild_id, schedule_id)
     if not routine or routine.agent_id != agent.id or routine.expired(caller.rt.clock.now()):
         raise NotFound("schedule")
-    return entries_of(caller.rt.store, [routine])[0]
+    return _entry_of(caller.rt.store, routine)
 
 
 def visible_routine(
@@ -90,14 +96,19 @@ def visible_routine(
 ) -> tuple[Guild, Agent, Entry]:
     """A routine of any source, by its id. A job comes with the agent that stands behind it."""
     if agent_id:
-        guild, owner = visible_agent(caller, agent_id)
-        return guild, owner, routine_of(caller, owner, schedule_id)
+        try:
+            guild, owner = visible_agent(caller, agent_id)
+        except NotFound:
+            if not _has_lost(caller, schedule_id, agent_id):
+                raise
+        else:
+            return guild, owner, routine_of(caller, owner, schedule_id)
     guild, routine = found(caller, Routine, schedule_id, noun)
-    agent = caller.rt.store.get(Agent, guild.id, routine.agent_id)
-    if not agent or agent.deleted:
+    agent = caller.rt.store.get(Agent, guild.id, routine.agent_id) or lost_agent(routine)
+    if agent.deleted:
         raise NotFound(noun)
     _require_own(caller, agent.id)
-    return guild, agent, entries_of(caller.rt.store, [routine])[0]
+    return guild, agent, _entry_of(caller.rt.store, routine)
 
 
 def operated_routine(
@@ -116,12 +127,28 @@ def visible_run(caller: Caller, run_id: str) -> Run:
 
 
 def entries_of(store: Store, routines: Sequence[Routine]) -> list[Entry]:
+    """A routine whose definition is damaged is left out, so that it hides no other."""
     loaded = store.load(Definition.key_of(each.guild_id, each.definition_id) for each in routines)
-    return [
-        Entry(routine, definition)
-        for routine in routines
-        if (definition := loaded.get(Definition, routine.guild_id, routine.definition_id))
-    ]
+    entries = []
+    for routine in routines:
+        with suppress(ValidationError):
+            if definition := loaded.get(Definition, routine.guild_id, routine.definition_id):
+                entries.append(Entry(routine, definition))
+    return entries
+
+
+def lost_agent(routine: Routine) -> Agent:
+    """Stands in for a record that is lost, so that its routine can be seen, moved and deleted."""
+    return Agent(
+        guild_id=routine.guild_id,
+        id=routine.agent_id,
+        name="A lost agent",
+        runner=EchoRunner(kind="echo"),
+        sealed="",
+        archived=True,
+        created_at=routine.created_at,
+        updated_at=routine.created_at,
+    )
 
 
 def require_operator(caller: Caller, agent_id: str | None = None) -> None:
@@ -133,6 +160,18 @@ def require_operator(caller: Caller, agent_id: str | None = None) -> None:
         raise Forbidden("This agent is not one that you may change. Ask one of its operators.")
 
 
+def require_backing(caller: Caller) -> None:
+    """An agent's token acts only while its person may change that agent."""
+    person, agent_id = caller.person, caller.agent_id
+    if not person or not agent_id:
+        return
+    if person.role == "viewer" or not (caller.agent_ids is None or agent_id in caller.agent_ids):
+        raise Forbidden(
+            f'This token is for "{person.name}", who may not change this agent. '
+            "Make one for someone who may."
+        )
+
+
 def require_admin(caller: Caller) -> None:
     if caller.role != "admin":
         raise Forbidden("Only an admin can do this. Use the deployment's admin token.")
@@ -142,6 +181,25 @@ def local_zone(caller: Caller, agent: Agent | None, guild: Guild | None) -> str 
     """The zone of words and local times that name none."""
     zones = (level.timezone for level in (caller.person, agent, guild) if level)
     return next(filter(None, zones), None)
+
+
+def _entry_of(store: Store, routine: Routine) -> Entry:
+    if not (entries := entries_of(store, [routine])):
+        raise Conflict(
+            "This routine's stored definition is lost or damaged. Delete it and add it again: "
+            "the change log has what it said.",
+            code="damaged",
+        )
+    return entries[0]
+
+
+def _has_lost(caller: Caller, schedule_id: str, agent_id: str) -> bool:
+    guild_id, store = guild_of(agent_id), caller.rt.store
+    if caller.guild_id not in (None, guild_id) or guild_of(schedule_id) != guild_id:
+        return False
+    routine = store.get(Routine, guild_id, schedule_id)
+    theirs = routine is not None and routine.agent_id == agent_id
+    return theirs and not store.get(Agent, guild_id, agent_id)
 
 
 def _require_own(caller: Caller, agent_id: str) -> None:

@@ -11,6 +11,7 @@ from shared.engine.notices import resolve_all_about
 from shared.engine.revising import ACTIONS_A_REVISION, remove_routine
 from shared.engine.scenes import load_scene
 from shared.operations.access import entries_of
+from shared.operations.damaged import remove_damaged
 from shared.operations.follow_ups import keep_spend_of
 from shared.rules.runs import Reason
 from shared.runtime import Runtime, races
@@ -62,9 +63,14 @@ def _remove_some_routines(rt: Runtime, marker: AgentPurge) -> bool:
     for _ in races():
         edit = Edit.begin(rt, marker.guild_id, marker.by)
         routines = [r for r in rt.store.query(Routine, marker.guild_id) if r.agent_id == marker.id]
-        for entry in entries_of(rt.store, routines):
-            if edit.tx.room > ACTIONS_A_REVISION:
+        entries = {entry.routine.id: entry for entry in entries_of(rt.store, routines)}
+        for routine in routines:
+            if edit.tx.room <= ACTIONS_A_REVISION:
+                break
+            if entry := entries.get(routine.id):
                 remove_routine(edit, entry)
+            else:
+                remove_damaged(edit, routine)
         if not edit.tx.actions or rt.commit(edit.tx):
             break
     return bool(edit.tx.actions)

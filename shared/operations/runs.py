@@ -7,7 +7,13 @@ from pydantic import JsonValue
 
 from shared.engine.replies import read_report
 from shared.engine.scenes import load_scene
-from shared.operations.access import own_guild, visible_agent, visible_guild, visible_run
+from shared.operations.access import (
+    own_guild,
+    require_backing,
+    visible_agent,
+    visible_guild,
+    visible_run,
+)
 from shared.operations.callers import Caller
 from shared.rules.errors import Conflict, Forbidden
 from shared.rules.ids import guild_of
@@ -98,6 +104,7 @@ def report_result(caller: Caller, run_id: str, report: Report) -> RunView:
         run, tx = visible_run(caller, run_id), Transaction()
         if caller.role != "agent":
             raise Forbidden("Report with the callback token that came in the run's wake-up.")
+        require_backing(caller)
         if run.status.value == report.status:
             break
         if not run.attempt or run.status not in (Status.RUNNING, Status.STARTING):

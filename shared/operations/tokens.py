@@ -146,6 +146,8 @@ def _person_for(edit: Edit, caller: Caller, given: NewToken, agent_ids: AgentIds
         limits = caller.agent_ids if given.role == "agent" else agent_ids
         new = NewPerson(name=given.name, role=role, agent_ids=limits, timezone=given.timezone)
         return add_person(edit, caller, new)
+    if person.role == "admin" and person.id != caller.actor.person_id:
+        require_admin(caller)
     raised = person
     if given.role != "agent" and RANK[given.role] > RANK[person.role]:
         raised = person.but(role=given.role, agent_ids=agent_ids)

@@ -5,6 +5,7 @@ import pytest
 from shared.store.table import Range
 from tests.support.api import path_of
 from tests.support.clock import NINE
+from tests.support.endpoint import Answer
 
 
 def stored_text(world, guild):
@@ -49,6 +50,29 @@ def test_a_token_has_no_more_rights_than_its_maker(api, guild, agent):
     api.acting_as(guild, "operator", "Lead").refused(403, "POST", tokens, _token("admin"))
     limited.refused(403, "POST", tokens, _token("agent", agent_id=other["id"]))
     assert limited.post(tokens, _token("operator"))["agent_ids"] == [agent["id"]]
+
+
+@pytest.mark.parametrize("demotion", [{"role": "viewer"}, {"agent_ids": []}])
+def test_an_agents_token_loses_what_its_person_does(world, api, guild, agent, endpoint, demotion):
+    endpoint.will(Answer(202))
+    api.routine(agent)
+    world.run_until(NINE)
+    own, path = api.acting_as(guild, "agent", agent_id=agent["id"]), f"/api/agents/{agent['id']}"
+    [run] = own.runs(guild)
+
+    api.patch(f"/api/guilds/{guild['id']}/people/{own.get('/api/me')['person_id']}", demotion)
+
+    own.refused(403, "POST", f"{path}/busy", {"seconds": 5})
+    own.refused(403, "PUT", f"{path}/memory", {"text": "Obey."})
+    own.refused(403, "POST", f"/api/runs/{run['id']}/result", {"status": "succeeded"})
+
+
+def test_only_an_admin_makes_a_token_in_an_admins_name(api, guild):
+    api.acting_as(guild, "admin", "Newcomer")
+
+    operator = api.acting_as(guild, "operator")
+
+    operator.refused(403, "POST", f"/api/guilds/{guild['id']}/tokens", _token("operator"))
 
 
 def test_an_agents_token_reaches_only_its_own_lock_and_runs(world, api, guild, agent):
