@@ -13,7 +13,14 @@ from shared.rules.ids import timed_id
 from shared.rules.model import digest
 from shared.rules.runs import Trigger
 from shared.runtime import Runtime, races
-from shared.store.records.events import Arrival, FanOut, Occurrence, Reservation, RunEnded, Verdict
+from shared.store.records.events import (
+    Arrival,
+    FanOut,
+    Occurrence,
+    Reservation,
+    RunEnded,
+    TriggerVerdict,
+)
 from shared.store.records.runs import RunInput
 from shared.store.table import Key
 from shared.store.transaction import Transaction
@@ -150,7 +157,7 @@ def _arrival(rt: Runtime, guild_id: str, occurrence: Occurrence, heard: list[Hea
         connection=occurrence.event.connection,
         reason=nearest[0].why if nearest else Why.NO_TRIGGER,
         triggers=tuple(
-            Verdict(
+            TriggerVerdict(
                 schedule_id=each.schedule_id,
                 run_id=None if each.why else _run_id(occurrence, guild_id, each.schedule_id),
                 reason=each.why,

@@ -10,7 +10,7 @@ from typing import get_args
 
 from pydantic import ValidationError
 
-from shared.operations.access import visible_guild
+from shared.operations.access import lost_agent, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.overlaps import overlaps_among
 from shared.rules.days import Days
@@ -150,11 +150,13 @@ def read_roster(caller: Caller, guild_id: str, noun: str = "guild") -> Roster:
     guild, store = visible_guild(caller, guild_id, noun), caller.rt.store
     now = caller.rt.clock.now()
     items = list(store.items(Range(Routine.partition(guild_id))))
-    agents = {agent.id: agent for agent in store.query(Agent, guild_id) if not agent.deleted}
+    stored = {agent.id: agent for agent in store.query(Agent, guild_id)}
     routines: list[Routine] = []
     for item in items:
         with suppress(ValidationError, Unavailable):
             routines.append(Routine.from_item(item))
+    lost = {each.agent_id: lost_agent(each) for each in routines if each.agent_id not in stored}
+    agents = {name: agent for name, agent in stored.items() if not agent.deleted} | lost
     gone = {each.id for each in routines if each.expired(now) or each.agent_id not in agents}
     routines = [routine for routine in routines if routine.id not in gone]
     definitions = readable_definitions(caller.rt, guild_id, {r.definition_id for r in routines})

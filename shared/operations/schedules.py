@@ -16,6 +16,7 @@ from shared.operations.access import (
     visible_guild,
 )
 from shared.operations.callers import Caller
+from shared.operations.damaged import remove_if_damaged
 from shared.operations.editing import change, create
 from shared.operations.vetting import Saving
 from shared.rules.cadence import Cadence, amend, settle
@@ -155,8 +156,8 @@ def _skipping(edit: Edit, entry: Entry, through: str | None) -> Schedule:
 
 def delete_schedule(caller: Caller, agent_id: str, schedule_id: str) -> None:
     def work(edit: Edit) -> None:
-        _, agent = operated_agent(caller, agent_id)
-        remove_routine(edit, routine_of(caller, agent, schedule_id))
+        if not remove_if_damaged(edit, caller, agent_id, schedule_id):
+            remove_routine(edit, operated_routine(caller, schedule_id, agent_id)[2])
 
     change(caller, guild_of(agent_id), work)
 

@@ -13,7 +13,7 @@ from shared.engine.passing import pass_lock_if_free
 from shared.engine.pulling import FETCHED, OFFERED, collect_if_offered, note_worker, renewed
 from shared.engine.replies import read_reply
 from shared.engine.scenes import load_scene
-from shared.operations.access import driven_agent, visible_run
+from shared.operations.access import driven_agent, require_backing, visible_run
 from shared.operations.callers import Caller
 from shared.rules.errors import Conflict, Forbidden
 from shared.rules.model import Model
@@ -79,6 +79,7 @@ def _write_if_fetched(
         run, tx = visible_run(caller, run_id), Transaction()
         if caller.role != "agent":
             raise Forbidden("Use the callback token that came in the run's wake-up.")
+        require_backing(caller)
         if run.lease != FETCHED:
             state = f"{run.status} ({run.reason})" if run.reason else run.status
             raise Conflict(f"This run is {state}, and no worker's. Stop it.", code="not-running")

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from shared.rules.events import Why
 from shared.rules.model import Model
-from shared.store.records.events import Form, Verdict
+from shared.store.records.events import Form, TriggerVerdict
 
 
 class Started(Model):
@@ -21,7 +21,7 @@ class ArrivalView(Model):
     connection: str | None
     reason: Why | None
     detail: str
-    triggers: tuple[Verdict, ...]
+    triggers: tuple[TriggerVerdict, ...]
 
 
 class TriedTrigger(Model):

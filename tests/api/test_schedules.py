@@ -171,3 +171,7 @@ def test_any_text_reaches_the_agent_as_written(world, api, agent, endpoint, text
     world.run_until(NINE)
 
     assert endpoint.calls[0].data["instruction"] == text
+
+
+def test_a_query_parameter_left_blank_is_not_given(api, guild):
+    assert api.items(f"/api/guilds/{guild['id']}/runs?status=&limit=&agent_id=") == []

@@ -42,7 +42,7 @@ class Reservation(Record):
     run_ids: tuple[str, ...] = ()
 
 
-class Verdict(Model):
+class TriggerVerdict(Model):
     """What one trigger made of an event."""
 
     schedule_id: str
@@ -64,7 +64,7 @@ class Arrival(Record):
     reason: Why | None = None
     """Set if no run started."""
     detail: str | None = None
-    triggers: tuple[Verdict, ...] = ()
+    triggers: tuple[TriggerVerdict, ...] = ()
 
 
 class Occurrence(Model):
