@@ -8,7 +8,9 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache, partial
+from http import HTTPStatus
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,6 +24,17 @@ from shared.rules.runs import Reason
 
 _send: ContextVar[Callable[[AWSPreparedRequest], AWSResponse]] = ContextVar("send")
 _making = threading.Lock()
+_NOT_YET = {
+    "CodeArtifactUserPendingException",
+    "EC2ThrottledException",
+    "ENINotReadyException",
+    "ResourceConflictException",
+    "ResourceNotReadyException",
+    "RetryableConflictException",
+    "ServiceQuotaExceededException",
+    "SnapStartNotReadyException",
+}
+"""The target did not run, and soon may: a function that was idle for weeks wakes like this."""
 
 
 class _Signed(Exception):
@@ -50,7 +63,7 @@ async def call(service: str, region: str, operation: str, **parameters: object) 
 
     request = await asyncio.to_thread(sign)
     async with _outbound() as outbound:
-        return await _post(outbound, request)
+        return _as_a_webhook_would(await _post(outbound, request))
 
 
 @asynccontextmanager
@@ -80,6 +93,20 @@ def _client(service: Any, region: str | None) -> Any:
 def _outbound() -> Outbound:
     # The address is AWS's or the deployment's own setting, never a user's, and may be private.
     return Outbound("local")
+
+
+def _as_a_webhook_would(reply: Reply) -> Reply:
+    """AWS's own errors go by their names, since its statuses say little of what to do next."""
+    if reply.ok or not (error := reply.headers.get("X-Amzn-ErrorType", "").partition(":")[0]):
+        return reply
+    if error in _NOT_YET:
+        return replace(reply, status=HTTPStatus.SERVICE_UNAVAILABLE)
+    if reply.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+        detail = f"AWS failed with {error}, perhaps after the agent got the wake-up."
+        raise CallFailed(Reason.OUTCOME_UNKNOWN, detail)
+    if reply.status == HTTPStatus.BAD_GATEWAY:
+        raise CallFailed(Reason.AGENT_ERROR, f"AWS could not start the agent: {error}.")
+    return reply
 
 
 def _keep(request: AWSPreparedRequest) -> AWSResponse:

@@ -72,6 +72,27 @@ def test_what_a_function_returns_or_raises(api, guild, aws_at, wake):
     assert runs[5]["status"] == "running"
 
 
+@pytest.mark.parametrize(
+    ("runner", "status", "error", "expected"),
+    [
+        (RUNNERS[0], 502, "ResourceNotReadyException", ("succeeded", None, 2)),
+        (RUNNERS[1], 409, "RetryableConflictException:http://internal/", ("succeeded", None, 2)),
+        (RUNNERS[0], 502, "KMSDisabledException", ("failed", "agent-error", 1)),
+        (RUNNERS[1], 500, "InternalServerException", ("failed", "outcome-unknown", 1)),
+    ],
+)
+def test_an_error_of_aws_is_retried_only_if_the_target_did_not_run_and_soon_may(
+    world, api, guild, aws_at, wake, runner, status, error, expected
+):
+    aws_at.will(Answer(status, headers={"x-amzn-ErrorType": error}), Answer(body='"Done"'))
+
+    wake(api.routine(api.agent(guild, runner)))
+    world.run_for(seconds=10)
+
+    [run] = api.runs(guild)
+    assert (run["status"], run["reason"], len(aws_at.calls)) == expected
+
+
 def test_a_runtime_has_a_session_for_each_run_and_may_stream(api, guild, aws_at, wake):
     routine = api.routine(api.agent(guild, RUNNERS[1] | {"body": {"prompt": "{{instruction}}"}}))
     stream = {"Content-Type": "text/event-stream"}
