@@ -38,7 +38,7 @@ class Day(NamedTuple):
 class Chart(NamedTuple):
     series: Sequence[Series]
     days: list[Day]
-    levels: list[tuple[float, str]]
+    levels: list[tuple[int, str]]
     slot: float
     bar: float
     height: int = HEIGHT
@@ -50,12 +50,15 @@ def chart(
     words: Callable[[float], str],
     *,
     stacked: bool = True,
-    least_step: float = 1,
+    unit: float = 1,
 ) -> Chart:
-    """Unless they are stacked, each series is drawn in front of the one before."""
+    """Unless they are stacked, each series is drawn in front of the one before.
+
+    The levels are whole numbers of `unit`.
+    """
     columns = [[each.values[n] for each in series] for n in range(len(days))]
     tops = [(sum if stacked else max)(value or 0 for value in column) for column in columns]
-    step = max(least_step, _round_up(max(tops) / 3))
+    step = unit * max(1, _round_up(max(tops) / unit / 3))
     steps = max(1, math.ceil(max(tops) / step))
     scale, slot, every = HEIGHT / (step * steps), 100 / len(days), -(-len(days) // _MOST_DATES)
     drawn = [

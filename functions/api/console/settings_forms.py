@@ -1,5 +1,6 @@
 """Fields that the settings of a guild and of an agent share."""
 
+import json
 from collections.abc import Mapping
 
 from functions.api.console import times
@@ -8,6 +9,7 @@ from functions.api.console.listing import every
 from functions.api.console.visits import Visit
 from shared.operations.channels import list_channels
 from shared.operations.totals import totals
+from shared.rules.model import Model, digest
 from shared.rules.options import Budget
 from shared.views.totals import Sum
 
@@ -27,9 +29,20 @@ def lines_of(form: Form, name: str) -> list[str]:
     return [each.strip() for each in form[name].replace(",", "\n").split("\n") if each.strip()]
 
 
-def altered(given: Mapping[str, object], saved: Mapping[str, object]) -> dict[str, object]:
-    """Leaving out the rest keeps a default a default, and asks no rights for what stays."""
-    return {name: value for name, value in given.items() if value != saved[name]}
+def as_shown(settings: Model) -> dict[str, str]:
+    """The value of a hidden field, by which `altered` knows what the form began with."""
+    values = settings.model_dump(mode="json")
+    return {"shown": " ".join(_print(name, value) for name, value in values.items())}
+
+
+def altered(form: Form, given: Mapping[str, object]) -> dict[str, object]:
+    """Leaving out the rest keeps a default a default, and keeps what others changed meanwhile."""
+    shown = form["shown"].split()
+    return {name: value for name, value in given.items() if _print(name, value) not in shown}
+
+
+def _print(name: str, value: object) -> str:
+    return digest(json.dumps([name, value], sort_keys=True))[:12]
 
 
 def channel_choices(visit: Visit, chosen: str | None) -> list[tuple[str, str]]:

@@ -37,7 +37,7 @@ def show(visit: Visit) -> Reply:
 
 @routes.post("/resolve")
 def resolve_shown(visit: Visit) -> Reply:
-    selection = notices.Selection.parse({"ids": visit.form.all("id")})
+    selection = notices.ItemSelection.parse({"ids": visit.form.all("id")})
     resolved = notices.resolve_many(visit.caller, visit.guild_id, selection)
     return done(visit, t("attention.resolved", count=len(resolved)))
 

@@ -28,6 +28,8 @@ from shared.views.totals import Totals
 routes = Routes()
 _PERIODS = ("7", "30", "90")
 _SAID_A_PAGE = 100
+_MINUTE_MS = 60_000
+_HOUR_MS = 60 * _MINUTE_MS
 
 
 @routes.get()
@@ -128,10 +130,12 @@ def _drawn(sums: Totals) -> dict[str, Chart]:
     days = [each.day for each in sums.days]
     outcomes = series(failed="bad", succeeded="good", not_run="plain")
     lateness = series(worst_late_ms="info faded", mean_late_ms="info")
+    worst = sums.total.worst_late_ms or 0
+    unit = next((each for each in (_HOUR_MS, _MINUTE_MS) if worst >= 2 * each), 10)
     return {
         "outcomes": chart(days, outcomes, "{:,.0f}".format),
-        "lateness": chart(days, lateness, times.milliseconds, stacked=False, least_step=10),
-        "spend": chart(days, series(cost_usd="info"), dollars, least_step=0.01),
+        "lateness": chart(days, lateness, times.milliseconds, stacked=False, unit=unit),
+        "spend": chart(days, series(cost_usd="info"), dollars, unit=0.01),
     }
 
 

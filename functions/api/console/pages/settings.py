@@ -16,16 +16,16 @@ routes = Routes()
 
 @routes.get()
 def show(visit: Visit) -> Reply:
-    guild = visit.guild
-    values = dict(guild) | common.budget_values(guild.budget or Budget())
-    lists = {name: "\n".join(values[name]) for name in ("withdrawn_tools", "allowed_targets")}
-    return _page(visit, Form(values | lists))
+    guild, budget = visit.guild, visit.guild.budget or Budget()
+    values = dict(guild) | common.budget_values(budget) | common.as_shown(guild.but(budget=budget))
+    lists = {"withdrawn_tools": guild.withdrawn_tools, "allowed_targets": guild.allowed_targets}
+    return _page(visit, Form(values | {name: "\n".join(each) for name, each in lists.items()}))
 
 
 @routes.post()
 def save(visit: Visit) -> Reply:
     form, guild = visit.form, visit.guild
-    with form.trying(common.BUDGET_FIELDS | {"withdrawn_permissions": "withdrawn_permissions"}):
+    with form.trying(common.BUDGET_FIELDS):
         given = {
             "name": form["name"],
             "timezone": form.text("timezone"),
@@ -37,8 +37,7 @@ def save(visit: Visit) -> Reply:
         }
         if "allowed_targets" in form:
             given["allowed_targets"] = common.lines_of(form, "allowed_targets")
-        saved = guild.but(budget=guild.budget or Budget()).model_dump(mode="json")
-        update_guild(visit.caller, guild.id, GuildPatch.parse(common.altered(given, saved)))
+        update_guild(visit.caller, guild.id, GuildPatch.parse(common.altered(form, given)))
         return done(visit, t("settings.saved"), visit.url("settings"))
     return _page(visit, form)
 

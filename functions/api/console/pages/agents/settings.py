@@ -24,8 +24,9 @@ _TEXTS = ("timezone", "system_prompt", "model", "default_channel")
 @routes.get("/<agent_id>/settings")
 def show(visit: Visit, agent_id: str) -> Reply:
     agent = agents.get_agent(visit.caller, agent_id)
-    budget = common.budget_values(agent.budget or AGENT_BUDGET)
-    return _page(visit, agent, Form(agent.model_dump(exclude={"runner", "tools"}) | budget))
+    budget = agent.budget or AGENT_BUDGET
+    values = agent.model_dump(exclude={"runner", "tools"}) | common.budget_values(budget)
+    return _page(visit, agent, Form(values | common.as_shown(agent.but(budget=budget))))
 
 
 @routes.post("/<agent_id>/settings")
@@ -40,8 +41,7 @@ def save(visit: Visit, agent_id: str) -> Reply:
             "coach": form.flag("coach"),
             "budget": common.budget_given(form),
         }
-        saved = agent.but(budget=agent.budget or AGENT_BUDGET).model_dump(mode="json")
-        patch = agents.AgentPatch.parse(common.altered(given, saved))
+        patch = agents.AgentPatch.parse(common.altered(form, given))
         agents.update_agent(visit.caller, agent_id, patch)
         return _saved(visit, agent_id, t("settings.saved"))
     return _page(visit, agent, form)
