@@ -3,14 +3,18 @@
 from datetime import timedelta
 from unittest.mock import patch
 
+from functions.fire.duties import batch as batch_duty
 from shared.engine.leases import write_if_lease_held
 from shared.engine.outcomes import Setback
 from shared.engine.recovery import recover_if_due
 from shared.rules.errors import Unavailable
 from shared.rules.runs import LEASE, Reason
 from shared.store.records.agents import Agent
+from shared.store.records.batches import Batch
+from shared.store.table import ANY, Action
 from tests.support.api import path_of
 from tests.support.clock import NINE, iso
+from tests.support.crashes import failing
 from tests.support.staging import claim, invoke_for, outcomes, prepare, start
 
 SUCCEEDED = ("succeeded", None)
@@ -179,3 +183,21 @@ def test_a_new_timing_on_a_slow_clock_leaves_the_last_run_in_the_calendar(world,
     world.clock.advance(minutes=1)
 
     assert listed_runs(api, guild) == [iso(NINE)]
+
+
+def test_a_batch_that_is_purged_while_it_is_finished_is_no_error(world, api, guild, agent):
+    api.routine(agent)
+    with failing(world.table, after=1):
+        api.request("POST", f"/api/guilds/{guild['id']}/breaker", {"confirm": "PAUSE"})
+    [batch] = world.store.query(Batch, guild["id"])
+    world.clock.set(batch.due)
+    query = world.table.query
+
+    def purged_first(within):
+        world.table.commit_each([[Action(batch.key, ANY, delete=True)]])
+        return query(within)
+
+    with patch.object(world.table, "query", purged_first):
+        batch_duty.perform(world.rt, batch.key)
+
+    assert world.store.at(Batch, batch.key) is None

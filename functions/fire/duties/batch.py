@@ -1,7 +1,10 @@
 """A batch, or its undoing, was cut short."""
 
+from contextlib import suppress
+
 from shared.engine.chores import CHORE_LEASE
 from shared.operations.batches import finish_batch
+from shared.rules.errors import NotFound
 from shared.runtime import Runtime
 from shared.store.records.batches import Batch
 from shared.store.table import Key
@@ -14,4 +17,6 @@ def perform(rt: Runtime, key: Key) -> None:
         tx = Transaction()
         tx.put(batch.but(due=now + CHORE_LEASE))
         if rt.commit(tx):
-            finish_batch(rt, batch.id)
+            # Its guild may be deleted meanwhile, and the batch with it.
+            with suppress(NotFound):
+                finish_batch(rt, batch.id)
