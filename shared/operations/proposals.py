@@ -172,6 +172,7 @@ def _ask_for_a_decision(edit: Edit, proposal: Proposal) -> None:
         agent_id=proposal.agent_id,
         schedule_id=proposal.schedule_id,
         run_id=proposal.by.run_id,
+        proposal_id=proposal.id,
     )
     guild = edit.rt.store.get(Guild, edit.guild_id, edit.guild_id)
     if guild and (item := raise_attention(edit.tx, edit.rt, guild, news, once=proposal.id)):

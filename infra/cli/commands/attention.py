@@ -1,6 +1,5 @@
 """`routines attention`, `resolve`, `approve` and `deny`."""
 
-import re
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -112,8 +111,7 @@ def _show(items: list[Any]) -> None:
 
     for item in items:
         asks = item["topic"] == "approval" and not item["resolved_at"]
-        proposal = re.match(r"Apply or dismiss (prp_[0-9a-v]+)", item["detail"])
-        subject = proposal[1] if proposal else item["run_id"]
+        subject = item["proposal_id"] or item["run_id"]
         display.line(display.bold(item["title"]), display.dim(from_now(item["created_at"])))
         display.facts(
             {

@@ -34,6 +34,7 @@ class News(Model):
     agent_id: str | None = None
     schedule_id: str | None = None
     run_id: str | None = None
+    proposal_id: str | None = None
     duration_ms: int | None = None
     cost_usd: float | None = None
 
