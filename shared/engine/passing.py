@@ -41,6 +41,8 @@ def pass_lock_if_free(rt: Runtime, agent_id: str, *, worker_asks: bool = False) 
             else:
                 run = None
                 tx.put(lock.but(holder=None, until=None, waiting=lock.waiting if away else 0))
+            if agent and away:
+                tx.check(agent)
             if rt.commit(tx):
                 break
         if run or not waiters:
