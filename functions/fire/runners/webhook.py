@@ -7,6 +7,7 @@ from functions.fire.requesting import body_of, outcome_of
 from shared.credentials import Credentials, signed_headers
 from shared.engine.leases import Wake
 from shared.engine.outcomes import Outcome
+from shared.engine.wakeup import wake_up_id
 from shared.rules.runners import WebhookRunner
 
 
@@ -14,6 +15,6 @@ async def call(invocation: Invocation, wake: Wake, credentials: Credentials) -> 
     runner, clock = cast("WebhookRunner", credentials.runner), invocation.rt.clock
     now = clock.now()
     body = body_of(wake, runner, now)
-    signature = signed_headers(credentials.signing_secrets(now), wake.run.id, body, now)
+    signature = signed_headers(credentials.signing_secrets(now), wake_up_id(wake), body, now)
     sending = invocation.outbound.post(runner.url, body, runner.headers | signature)
     return await outcome_of(sending, runner, credentials, clock)
