@@ -6,6 +6,7 @@ from datetime import timedelta
 from bench.support.contenders import write_herd
 from bench.support.figures import figure, percentile
 from bench.support.modelled_aws import Aws
+from shared.store.records.runs import Run
 from tests.support.clock import START
 from tests.support.memory_table import MemoryTable
 from tests.support.world import World
@@ -27,6 +28,12 @@ def run():
             aws = Aws(world, warm_units=warm_units, agent_seconds=agent_seconds)
             aws.run(_TICKS)
             _report(f"SIMULATED: {HERD:,} on {name}, agents take {agent_seconds} s", aws, most)
+            runs = [Run.from_item(item) for item in world.table if item.key.sk == Run.kind]
+            figure(
+                "  runs not recorded as succeeded",
+                sum(r.status != "succeeded" for r in runs),
+                most=0,
+            )
 
 
 def _copy_of(table):

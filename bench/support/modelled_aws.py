@@ -92,13 +92,13 @@ class Aws:
         return Reply(200, {}, "Done.")
 
     def _at_once(self, call, inputs):
-        """What a pool of `dynamo.THREADS` threads does."""
+        """What a pool of `dynamo.THREADS` threads does: after an error it begins no more."""
         caller, jobs, results, errors = getcurrent(), enumerate(inputs), {}, []
 
         def work():
             for number, each in jobs:
                 try:
-                    results[number] = call(each)
+                    results[number] = None if errors else call(each)
                 except Exception as error:
                     results[number] = errors.append(error)
                 if len(results) == len(inputs):
@@ -152,7 +152,7 @@ class _Table(dynamo.DynamoTable):
         self._aws, self._stored = aws, stored
         self._partitions = defaultdict(lambda: NEW_TABLE_UNITS // PARTITION_UNITS)
         self._partitions |= dict.fromkeys(("table", "due"), units // PARTITION_UNITS)
-        self._used_until = defaultdict(float)
+        self._used_until, self._asked = defaultdict(float), {}
 
     def get(self, key):
         self._aws.request(CPU_AN_ITEM)
@@ -177,7 +177,8 @@ class _Table(dynamo.DynamoTable):
 
     def _send(self, actions):
         self._aws.request(len(actions) * CPU_AN_ITEM)
-        now, units = self._aws.scheduler.now, self._units(actions)
+        now, version = self._aws.scheduler.now, next(a.item.version for a in actions if a.item)
+        units = self._asked[version] = self._asked.get(version) or self._units(actions)
         if any(self._used_until[partition] > now + 1 for partition in units):
             self._aws.tally["throttled writes"] += 1
             raise ClientError({"Error": {"Code": "TransactionCanceledException"}}, "Write")

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
+from shared.rules.errors import TooMany, Unavailable
+
 In = TypeVar("In")
 Out = TypeVar("Out")
 
@@ -32,12 +34,14 @@ class Batcher(Generic[In, Out]):
         try:
             results = await self._write([value for value, _ in batch])
         except Exception as error:
-            if len(batch) > 1:
-                # One bad value must not fail the others.
+            # One bad value must not fail the others, but a busy table is no value's fault.
+            if len(batch) > 1 and not isinstance(error, Unavailable | TooMany):
                 for entry in batch:
                     await self._flush([entry])
-            elif not batch[0][1].done():
-                batch[0][1].set_exception(error)
+                return
+            for _, future in batch:
+                if not future.done():
+                    future.set_exception(error)
         else:
             for (_, future), result in zip(batch, results, strict=True):
                 if not future.done():

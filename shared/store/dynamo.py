@@ -19,7 +19,9 @@ SHARDS = 8
 THREADS = 32
 _KEYS_A_BATCH = 100
 _SHARD_SLACK = 1000
-_TRIES = 8
+_TRIES = 24
+_LONGEST_PAUSE = 0.25
+"""A batch waits for its slowest write, so longer pauses would leave the table idle."""
 
 Attributes = dict[str, Any]
 In = TypeVar("In")
@@ -203,7 +205,7 @@ def _at_once(call: Callable[[In], Out], inputs: Sequence[In]) -> list[Out]:
 def _tries() -> Iterator[None]:
     for attempt in range(_TRIES):
         yield
-        time.sleep(random.uniform(0, 0.02 * 2**attempt))
+        time.sleep(random.uniform(0, min(0.02 * 2**attempt, _LONGEST_PAUSE)))
     raise Unavailable("DynamoDB is too busy. Try again in a moment.")
 
 
