@@ -130,6 +130,9 @@ class Simulation:
                 ),
             ):
                 stack.enter_context(replacement)
+            if self.seed % 3 == 2:
+                # So that a few routines take the path of a herd, on which fire claims for itself.
+                stack.enter_context(patch("shared.engine.watch.MOST_CLAIMED_HERE", 0))
             # Each loop puts back the hooks that it found, and here loops do not end in order.
             stack.callback(sys.set_asyncgen_hooks, *hooks)
             yield
