@@ -1,10 +1,12 @@
 """Frozen permissions, approvals and Memory, as an outside agent meets them."""
 
+import json
 from datetime import timedelta
 
 import pytest
 
 from tests.support.api import path_of
+from tests.support.chats import Room
 from tests.support.clock import NINE
 from tests.support.endpoint import Answer
 
@@ -116,6 +118,9 @@ def test_an_agent_asks_and_is_woken_again_with_the_decision(
     assert (again["run_id"], again["memory"]) == (run["id"], "Asked about 9")
     expected = {"approved": False, "note": "Too much", "by": "Operator", **ASKING["approval"]}
     assert again["decision"].items() >= expected.items()
+    assert json.loads(again["message"].partition(": ")[2])["decision"] == again["decision"]
+    ids = [call.headers["webhook-id"] for call in endpoint.calls]
+    assert ids == [run["id"], f"{run['id']}-{again['decision']['id']}"]
     run = api.get(f"/api/runs/{run['id']}")
     assert (run["output"], run["cost_usd"]) == ("Kept the money", 0.75)
     assert api.refused(409, "POST", f"/api/runs/{run['id']}/approve")["code"] == "not-waiting"
@@ -188,3 +193,26 @@ def test_a_memory_that_is_not_saved_says_so_and_spoils_nothing(
 
     assert (run["status"], api.get(f"{path}/memory")["text"]) == ("succeeded", "Old")
     assert run["detail"].startswith("The Memory was not saved")
+
+
+def test_the_decision_follows_a_persons_message(world, api, agent, endpoint):
+    endpoint.will(Answer(body=ASKING))
+    [run_id] = Room(world, api, agent).say("Refund it")["run_ids"]
+
+    api.post(f"/api/runs/{run_id}/deny")
+    world.drain()
+
+    said, _, decided = endpoint.calls[1].data["message"].partition("\n\nApproval decision: ")
+    assert (said, json.loads(decided)["approved"]) == ("Refund it", False)
+
+
+@pytest.mark.parametrize("deleted", ["routine", "agent"])
+def test_nothing_waits_for_approval_once_it_is_deleted(world, api, agent, endpoint, wake, deleted):
+    endpoint.will(Answer(body=ASKING))
+    routine = api.routine(agent)
+    path = f"/api/runs/{wake(routine)['id']}"
+
+    api.delete(path_of(routine) if deleted == "routine" else f"/api/agents/{agent['id']}")
+    world.run_for(minutes=1)
+
+    assert (api.get(path)["status"], api.get(path)["reason"]) == ("cancelled", "deleted")

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from shared.engine.recovery import recover_if_due
+from shared.rules.permissions import AgentTool
 from shared.store.records.runs import Run
 from tests.support.api import path_of
 from tests.support.clock import NINE
@@ -231,3 +232,51 @@ def test_a_server_of_an_older_revision_works(api, guild, endpoint):
     agent = api.agent(guild, model_runner(endpoint, mcp_servers={"old": {"url": endpoint.url}}))
 
     assert agent["tools"] == [{"name": "old__ping", "read_only": False}]
+
+
+def test_a_routines_capabilities_limit_its_servers(api, guild, endpoint, desk, wake):
+    servers = desk.servers | {"till": desk.servers["desk"]}
+    agent = api.agent(guild, model_runner(endpoint, mcp_servers=servers))
+    endpoint.will(calls("till__close", ticket=7), says("Done"))
+
+    wake(api.routine(agent, permissions="full", capabilities=["desk"]))
+
+    assert (tools_offered(endpoint.calls[0]), desk.closed) == (["desk__search", "desk__close"], [])
+
+
+def test_a_new_server_brings_back_no_tool_that_was_left_out(api, guild, endpoint, desk):
+    agent = api.agent(
+        guild, model_runner(endpoint, mcp_servers=desk.servers), tools=["desk__search"]
+    )
+    rekeyed = desk.servers["desk"] | {"headers": desk.servers["desk"]["headers"] | {"Key": "new"}}
+    runner = model_runner(endpoint, mcp_servers={"desk": rekeyed, "till": rekeyed})
+
+    tools = api.patch(f"/api/agents/{agent['id']}", {"runner": runner})["tools"]
+
+    assert [tool["name"] for tool in tools] == ["desk__search", "till__search", "till__close"]
+
+
+@pytest.mark.parametrize("by", ["create", "update", "apply", "apply again"])
+def test_a_slow_server_holds_up_no_stop(api, guild, endpoint, monkeypatch, by):
+    stops, path = [], f"/api/guilds/{guild['id']}"
+
+    def listing(servers, reach):
+        stop = threading.Thread(target=api.put, args=(path, {"routines_enabled": False}))
+        stop.start()
+        stop.join(10)
+        stops.append(not stop.is_alive())
+        return (AgentTool(name="desk__search"),)
+
+    monkeypatch.setattr("shared.mcp_client.tools_served", listing)
+    old = api.agent(guild) if by in ("update", "apply again") else None
+    runner = model_runner(endpoint, mcp_servers={"desk": {"url": endpoint.url}})
+
+    if by == "create":
+        api.agent(guild, runner)
+    elif by == "update":
+        api.patch(f"/api/agents/{old['id']}", {"runner": runner})
+    else:
+        api.post(f"{path}/apply", {"manifest": {"agents": [{"name": "Scribe", "runner": runner}]}})
+
+    [agent] = api.items(f"{path}/agents")
+    assert (stops, [tool["name"] for tool in agent["tools"]]) == ([True], ["desk__search"])

@@ -147,3 +147,20 @@ def test_a_run_that_an_event_started_cannot_make_routines(world, api, guild, age
     world.drain()
 
     assert "A routine's run cannot change routines" in api.runs(guild)[0]["output"]
+
+
+def test_a_tool_that_the_guild_withdraws_is_withdrawn_from_outside_agents(api, guild, tools):
+    api.put(f"/api/guilds/{guild['id']}", {"withdrawn_tools": ["schedule_routine"]})
+
+    assert "schedule_routine" not in tools.offered
+    assert "has withdrawn this tool" in tools.schedule_routine(**REMINDER)["text"]
+
+
+def test_an_agents_token_reaches_no_further_than_the_token_that_made_it(api, guild, agent):
+    api.agent(guild, name="Other")
+    whole = api.acting_as(guild, "operator")
+    limited = api.acting_as(guild, "operator", agent_id=agent["id"])
+
+    assert Tools.of(limited, agent).schedule_routine(**REMINDER, agent="Other")["refused"]
+    assert not Tools.of(limited, agent).schedule_routine(**REMINDER)["refused"]
+    assert not Tools.of(whole, agent).schedule_routine(**REMINDER, agent="Other")["refused"]
