@@ -48,6 +48,8 @@ class Runtime:
     """Asynchronous. An invoke may be lost or doubled."""
     rng: Random = field(default_factory=Random)
     turns: Turns = field(default_factory=Turns)
+    waiting_is_free: bool = False
+    """In Lambda it is not: an invocation is billed while it waits for its second."""
 
     def commit(self, tx: Transaction) -> bool:
         return self.commit_each([tx])[0]

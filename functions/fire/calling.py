@@ -34,6 +34,7 @@ def warm_up() -> None:
     ):
         modules_in(package)
     import_module("functions.fire.runners.webhook")
+    import_module("cryptography.hazmat.primitives.ciphers.aead")
     for model in (FireEvent, Guild, Agent, Lock, Routine, Definition, Run, DayCount, Credentials):
         model.model_rebuild()
 

@@ -19,7 +19,7 @@ from shared.engine.claims import Claiming, claim_and_start
 from shared.engine.closing import Result
 from shared.engine.leases import Wake, start_if_unstarted, write_if_lease_held
 from shared.engine.outcomes import Outcome, StillWaiting
-from shared.engine.watch import instant_of
+from shared.engine.watch import MOST_CLAIMED_HERE, instant_of
 from shared.outbound import Outbound
 from shared.rules.errors import Refusal
 from shared.rules.ids import guild_of
@@ -29,7 +29,7 @@ from shared.store.records.routines import Routine
 from shared.store.records.runs import Run
 from shared.store.table import Due, Key
 from shared.telemetry import logger, measure, publish_metrics
-from shared.turns import Stage
+from shared.turns import Stage, Turns
 
 RENEW_SECONDS = LEASE.total_seconds() / 3
 _TIME_TO_FINISH = timedelta(seconds=15)
@@ -65,6 +65,7 @@ class Carrier:
         self._writes = Batcher(self._write_all)
         self._give_way_until: datetime | None = None
         self._claimed = asyncio.Event()
+        self._turns = Turns()
         self._invocation = Invocation(rt, outbound, deadline - _TIME_TO_FINISH, self._write)
 
     async def start_claimed(self, run_ids: Sequence[str]) -> None:
@@ -88,17 +89,19 @@ class Carrier:
 
     async def _claim(self, slots: Sequence[Due]) -> None:
         rt, moment = self._rt, instant_of(max(slots))
+        if len(slots) > MOST_CLAIMED_HERE:
+            self._turns = rt.turns
         # A guild with few routines due does not wait for another's herd.
         rank = min(Counter(due.key.pk for due in slots).values())
 
         def prepare() -> Claiming:
-            with rt.turns.take(Stage.PREPARE, rank):
+            with self._turns.take(Stage.PREPARE, rank):
                 return Claiming(rt, [due.key for due in slots], moment)
 
         def first_round() -> list[Wake] | None:
             if not rt.clock.wait_until(moment):
                 return None
-            turn.enter_context(rt.turns.take(Stage.START, rank))
+            turn.enter_context(self._turns.take(Stage.START, rank))
             self._give_way_until = rt.clock.now() + _PATIENCE
             return next(rounds, None)
 
@@ -166,7 +169,7 @@ class Carrier:
             return min(until - self._rt.clock.now(), _PATIENCE).total_seconds()
 
         def write_in_turn() -> list[bool]:
-            with self._rt.turns.take(Stage.RECORD, patience=patience()):
+            with self._turns.take(Stage.RECORD, patience=patience()):
                 return write_if_lease_held(self._rt, outcomes)
 
         with suppress(TimeoutError):

@@ -31,7 +31,13 @@ class LocalFunctions:
     def __init__(self, table: SqliteTable, settings: Settings, vault: Vault) -> None:
         clock = Clock()
         self.rt = Runtime(
-            Store(table, clock.now), clock, settings, vault, self._invoke_fire, turns=OneAtATime()
+            Store(table, clock.now),
+            clock,
+            settings,
+            vault,
+            self._invoke_fire,
+            turns=OneAtATime(),
+            waiting_is_free=True,
         )
         self._table = table
         self._running: set[threading.Thread] = set()

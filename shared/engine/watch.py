@@ -84,7 +84,8 @@ class Watch:
             return None
         next_look = min(next_look, _next_lapse(dues, now) or next_look)
         self._sent = {due: at for due, at in self._sent.items() if now < at + _SEND_AGAIN}
-        for step in _steps([due for due in dues if due not in self._sent], now):
+        most_here = 0 if self._rt.waiting_is_free else MOST_CLAIMED_HERE
+        for step in _steps([due for due in dues if due not in self._sent], now, most_here):
             if step.begins < min(next_look, self._leave_by) and not self._take(step, now):
                 return None
         return next_look
@@ -125,14 +126,14 @@ def _count_due(dues: list[Due], now: datetime) -> int:
     return bisect_right(dues, now, key=instant_of)
 
 
-def _steps(dues: list[Due], now: datetime) -> list[_Step]:
+def _steps(dues: list[Due], now: datetime, most_here: int) -> list[_Step]:
     steps, past = [], _count_due(dues, now)
     ahead = (list(same) for _, same in groupby(dues[past:], lambda due: due.at))
     for group in (dues[:past], *ahead):
         if not (slots := _small_guilds_first(list(filter(_is_slot, group)))):
             continue
         moment = max(instant_of(group[0]), now)
-        here = len(slots) <= MOST_CLAIMED_HERE
+        here = len(slots) <= most_here
         lead = min(_HAND_OFF_LEAD + len(slots) * _LEAD_A_SLOT, _LONGEST_LEAD)
         steps.append(_Step(moment - (_CLAIM_LEAD if here else lead), moment, slots, here))
     if others := [due for due in dues[:past] if not _is_slot(due)]:
