@@ -31,34 +31,45 @@ _MOST_VERDICTS = 100
 _UNMATCHED = (Why.CONNECTION, Why.FILTER)
 
 
-def receive(rt: Runtime, guild_id: str, event: Event) -> tuple[str, ...]:
-    """The runs that the event started, now or when its id was first seen.
+def receive(
+    rt: Runtime, guild_id: str, event: Event, *, redeliverable: bool = False
+) -> tuple[str, ...]:
+    """The runs that the event started, now or when its id was seen before.
 
-    If one trigger's queue is full none gets it and the id stays free, so that sending it again
-    gives each of them one run.
+    A full queue holds up no other trigger. The refusal is raised once those have their runs, and
+    sending the event again gives the rest theirs. A `redeliverable` event, whose sender cannot
+    choose another id, uses up its id only by starting a run.
     """
     for _ in races():
         now, tx = rt.clock.now(), Transaction()
-        known = rt.store.get(Reservation, guild_id, _key_of(event))
-        if known and not known.expired(now):
+        stored = rt.store.get(Reservation, guild_id, _key_of(event))
+        known = stored if stored and not stored.expired(now) else None
+        if known and not known.owed:
             return known.run_ids
         occurrence, heard = Occurrence(event=event, at=now), hearings(rt, guild_id, event)
-        if full := [hearing for hearing in heard if hearing.why is Why.QUEUE_FULL]:
-            raise _turned_away(rt, guild_id, occurrence, full)
-        reservation = Reservation(
-            guild_id=guild_id,
-            id=_key_of(event),
-            version=known.version if known else None,
-            run_ids=tuple(_run_id(occurrence, guild_id, h.schedule_id) for h in heard if not h.why),
-            expires_at=now + rt.settings.retention,
+        heard = [each for each in heard if not known or each.schedule_id in known.owed]
+        full = [each for each in heard if each.why is Why.QUEUE_FULL]
+        run_ids = (known.run_ids if known else ()) + tuple(
+            _run_id(occurrence, guild_id, each.schedule_id) for each in heard if not each.why
         )
-        tx.put(reservation)
+        if run_ids or not (full or redeliverable):
+            reservation = Reservation(
+                guild_id=guild_id,
+                id=_key_of(event),
+                version=stored.version if stored else None,
+                run_ids=run_ids,
+                owed=tuple(each.schedule_id for each in full),
+                expires_at=now + rt.settings.retention,
+            )
+            tx.put(reservation)
         rest = _accept(tx, rt, guild_id, occurrence, heard)
         if rt.commit(tx):
             break
     if rest:
         fan_out(rt, rest.key)
-    return reservation.run_ids
+    if full:
+        raise _turned_away(full[0], run_ids)
+    return run_ids
 
 
 def offer_outcome(rt: Runtime, key: Key) -> None:
@@ -133,16 +144,12 @@ def _queue(
     enqueue(tx, scene, run, now, told)
 
 
-def _turned_away(
-    rt: Runtime, guild_id: str, occurrence: Occurrence, full: list[Hearing]
-) -> TooMany:
-    tx = Transaction()
-    tx.put(_arrival(rt, guild_id, occurrence, full))
-    rt.commit(tx)
+def _turned_away(full: Hearing, run_ids: tuple[str, ...]) -> TooMany:
     return TooMany(
-        f'"{full[0].definition.title}" has {MOST_QUEUED} events waiting for its agent. '
-        "This one started nothing. Send it again later, with the same id.",
+        f'"{full.definition.title}" has {MOST_QUEUED} events waiting for its agent, and did not '
+        "get this one. Send it again later, with the same id: no trigger gets it twice.",
         code=Why.QUEUE_FULL.value,
+        runs=run_ids,
     )
 
 

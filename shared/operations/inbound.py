@@ -25,7 +25,7 @@ def take_in(rt: Runtime, connection_id: str, read: Callable[[], Post]) -> Starte
     except (Unauthenticated, Invalid, TooLarge) as refusal:
         _list_refusal(rt, connection, refusal)
         raise
-    return Started(runs=receive(rt, guild.id, event)) if event else None
+    return Started(runs=receive(rt, guild.id, event, redeliverable=True)) if event else None
 
 
 def _list_refusal(rt: Runtime, connection: Connection, refusal: Refusal) -> None:

@@ -7,6 +7,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from shared.store.records.events import Connection
+from tests.support.api import path_of
 
 OPENED = {"type": "ticket.opened", "timestamp": "2027-03-01T08:00:00Z", "data": {"título": "ñ"}}
 
@@ -136,3 +137,16 @@ def test_a_connection_needs_its_own_name_and_a_sound_secret(api, guild):
     stranger = api.acting_as(api.guild("Other"), "operator")
     stranger.refused(404, "GET", f"/api/connections/{connection['id']}")
     api.acting_as(guild, "viewer").refused(403, "DELETE", f"/api/connections/{connection['id']}")
+
+
+def test_a_delivery_that_started_nothing_can_be_redelivered_once_it_matches(api, guild, agent):
+    connection = connect(api, guild, kind="github")
+    routine = api.routine(agent, event={"type": "github.push", "filter": {"ref": "main"}})
+    push = json.dumps({"ref": "refs/heads/main"})
+    assert github(api, connection, "push", push).json() == {"runs": []}
+
+    api.patch(path_of(routine), {"event": {"type": "github.push", "filter": json.loads(push)}})
+    replies = [github(api, connection, "push", push).json() for _ in range(2)]
+
+    [run] = api.runs(guild)
+    assert replies == [{"runs": [run["id"]]}] * 2

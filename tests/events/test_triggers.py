@@ -101,7 +101,7 @@ def test_each_connection_has_its_own_triggers_and_ids(api, agent, url):
     assert counts == [1, 2, 1]
 
 
-def test_a_full_queue_turns_an_event_away_and_leaves_its_id_free(
+def test_a_full_queue_turns_an_event_away_for_that_trigger_alone(
     world, api, guild, agent, endpoint, url
 ):
     api.routine(agent, event=URGENT)
@@ -109,20 +109,26 @@ def test_a_full_queue_turns_an_event_away_and_leaves_its_id_free(
     for number in range(100):
         world.clock.advance(milliseconds=1)
         api.post(url, ticket(f"t-{number}"))
+    api.refused(429, "POST", url, ticket("alone"))
     api.routine(api.agent(guild, name="Idle"), event=URGENT)
     world.clock.advance(milliseconds=1)
 
     refusal = api.refused(429, "POST", url, ticket("late"))
 
-    assert refusal["code"] == "queue-full"
-    assert len(api.runs(guild)) == 100
-    assert [each["event_id"] for each in api.items(url, reason="queue-full")] == ["late"]
+    assert (refusal["code"], len(refusal["runs"])) == ("queue-full", 1)
+    assert {each["event_id"] for each in api.items(url, reason="queue-full")} == {"alone", "late"}
+    assert api.refused(429, "POST", url, ticket("late"))["runs"] == refusal["runs"]
+    assert len(api.runs(guild)) == 101
     assert len(api.post(url, ticket("t-0"))["runs"]) == 1
     api.delete(held)
     world.drain()
     served = [told(call.data)["event"]["id"] for call in endpoint.calls]
     assert served == [f"t-{number}" for number in range(100)]
-    assert len(api.post(url, ticket("late"))["runs"]) == 2
+    early, owed = api.post(url, ticket("late"))["runs"]
+    assert [early] == refusal["runs"]
+    assert api.post(url, ticket("late"))["runs"] == [early, owed]
+    assert len(api.runs(guild)) == 102
+    assert len(api.post(url, ticket("alone"))["runs"]) == 2
 
 
 @pytest.mark.parametrize("reason", ["paused", "guild-off", "agent-archived"])

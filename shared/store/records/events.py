@@ -40,6 +40,8 @@ class Reservation(Record):
     kind: ClassVar = "reservation"
 
     run_ids: tuple[str, ...] = ()
+    owed: tuple[str, ...] = ()
+    """The triggers whose queues were full. Sending it again offers it to these alone."""
 
 
 class TriggerVerdict(Model):
