@@ -70,14 +70,18 @@ def _cure(item: Json, what: str) -> str:
     if item["section"] == "channels":
         return f"routines channels add {name} --kind {item['kind']}{' --notify' * item['notify']}"
     if item["section"] == "lifecycles":
-        return f"PATCH /api/lifecycles/{item['id'] or 'ID'} with the whole address"
+        hook = what.removeprefix("key in ").removesuffix("_url")
+        return f"routines lifecycles edit {name} --{hook} URL"
     edit = "routines agents edit" if item["section"] == "agents" else "routines edit"
     if what == "worker's token":
         return f"routines tokens add {name} --role agent --agent {name}"
     if what == "API key":
         return f"{edit} {name} --api-key -"
     if what.startswith("key in "):
-        return f"{edit} {name} --set runner.{what.removeprefix('key in ')}=URL"
+        value = "URL" if what.endswith("url") else "VALUE"
+        return f"{edit} {name} --set " + shlex.quote(
+            f"runner.{what.removeprefix('key in ')}={value}"
+        )
     header, _, server = what.removeprefix("header ").partition(" of the MCP server ")
     if server or item["section"] != "agents":
         path = f"runner.mcp_servers.{server}" if server else "runner"

@@ -80,6 +80,7 @@ def update_lifecycle(caller: Caller, lifecycle_id: str, patch: HookUrls) -> Life
         old = _operated(caller, lifecycle_id)
         new = _checked(edit, old.but(**patch.given()))
         if log_difference(edit, new, new.name, HookUrls.showing(old), HookUrls.showing(new)):
+            recheck(edit)
             return edit.tx.put(new.but(updated_at=edit.now))
         return old
 

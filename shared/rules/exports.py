@@ -1,6 +1,5 @@
 """What an export holds, which is also all that an import takes."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_args
 
@@ -14,7 +13,7 @@ from shared.rules.manifest import DeclaredText
 from shared.rules.model import Count, Description, Model, Name
 from shared.rules.options import AgentOptions, GuildOptions, RoutineOptions
 from shared.rules.permissions import ToolNames
-from shared.rules.runners import MASK, Runner, Url
+from shared.rules.runners import Runner, Url
 
 Section = Literal[
     "settings", "channels", "connections", "lifecycles", "agents", "texts", "chats", "routines"
@@ -23,9 +22,6 @@ SECTIONS: tuple[Section, ...] = get_args(Section)
 """Each may name what is in those before it."""
 
 AgentId = Annotated[str, Field(pattern=r"^agt_[0-9a-v]{20}$")]
-_SECRET_PARAMETER = re.compile(
-    r"([?&][^=&#]*(?:auth|code|key|pass|secret|sig|token)[^=&#]*=)[^&#]+", re.IGNORECASE
-)
 
 
 class SavedSettings(GuildOptions):
@@ -111,15 +107,6 @@ SHAPES: dict[Section, type[Model]] = {
     "chats": SavedChat,
     "routines": SavedRoutine,
 }
-
-
-def without_url_secrets(value: Any, name: str = "") -> Any:
-    """A runner or a lifecycle as JSON, with a mask on each query value that may be a key."""
-    if isinstance(value, dict):
-        return {key: without_url_secrets(inner, key) for key, inner in value.items()}
-    if isinstance(value, str) and name.endswith("url"):
-        return _SECRET_PARAMETER.sub(rf"\g<1>{MASK}", value)
-    return value
 
 
 def rehomed(value: Any, source: str, guild_id: str, matched: Mapping[str, str]) -> Any:

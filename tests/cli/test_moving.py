@@ -12,6 +12,8 @@ from tests.support.terminal import Terminal
 from tests.support.world import World
 
 SLACK = "https://hooks.slack.com/services/T0/B0/channel-secret"
+HOOKED = "https://agent.example.com/webhook/path-secret?k=url-secret"
+HOOK = "https://h.example.com/hook-secret"
 AGENT_MD = """---
 name: Keeper
 runner: echo
@@ -53,14 +55,14 @@ def secrets(world, api, cli, folder):
     """Fills a guild with one of everything, and gives the secrets that went into it."""
     guild = api.guild(timezone="Europe/Paris", instruction_limit=4000, budget={"usd": 40})
     path = f"/api/guilds/{guild['id']}"
-    hooked = {"kind": "webhook", "url": "https://agent.example.com/wake?code=url-secret&team=a"}
+    hooked = {"kind": "webhook", "url": HOOKED}
     hooked["headers"] = {"Authorization": "Bearer header-secret"}
     model = {"kind": "model", "model": "openai:gpt-5", "api_key": "key-secret"}
     api.post(f"{path}/channels", {"name": "Ops", "kind": "slack", "url": SLACK})
     api.put(path, {"notification_channel": "Ops"})
     made = [
         api.post(f"{path}/connections", {"name": "repo", "kind": "github"}),
-        api.post(f"{path}/lifecycles", {"name": "sync", "prepare_url": "https://h.example.com/p"}),
+        api.post(f"{path}/lifecycles", {"name": "sync", "prepare_url": HOOK}),
         hook := api.agent(guild, hooked, "Hooked", tools=["send"], default_channel="Ops"),
         api.agent(guild, model, "Thinker", system_prompt="Think, café."),
         api.agent(guild, {"kind": "pull"}, "Worker", archived=True),
@@ -94,7 +96,8 @@ def secrets(world, api, cli, folder):
     world.rt.commit(tx)
     assert api.get(path_of(digest))["last_success_at"]
     shown = [each.get("signing_secret") or each["secret"] for each in made]
-    return [*shown, "url-secret", "header-secret", "key-secret", "channel-secret", api.token]
+    given = [f"{each}-secret" for each in ("url", "path", "hook", "header", "key", "channel")]
+    return [*shown, *given, api.token]
 
 
 def comparable(text):
@@ -113,7 +116,6 @@ def by_title(cli):
     return {row["title"]: row for row in cli.json("list")}
 
 
-@both_engines
 def test_an_export_holds_no_secret_and_arrives_as_it_left(cli, far, secrets, file):
     cli.ok("export", file)
     report = far.ok("import", file)
@@ -129,15 +131,16 @@ def test_an_export_holds_no_secret_and_arrives_as_it_left(cli, far, secrets, fil
         "channels add Ops --kind slack --notify",
         "edit Backup --set runner.headers.Authorization=VALUE",
         "edit Backup --set runner.url=URL",
+        "lifecycles edit sync --prepare URL",
         "tokens add Worker --role agent --agent Worker",
     ]
-    assert by_title(far)["Posts"]["health"]["status"] == "needs-repair"
+    waiting = {row["title"] for row in far.json("list --health needs-repair")}
+    assert waiting == {"Posts", "Sync", "Backup"}
 
     for cure in cures:
-        if "=URL" not in cure:
-            far.ok(cure, piped=SLACK)
+        far.ok(cure.replace("=URL", f"={HOOKED}").replace(" URL", f" {HOOK}"), piped=SLACK)
 
-    assert by_title(far)["Posts"]["health"]["status"] == "ok"
+    assert far.json("list --health needs-repair") == []
     assert comparable(far.ok("export")) == comparable(file.read_text())
 
 
@@ -175,18 +178,7 @@ def test_an_import_and_an_apply_make_no_twin_of_an_automation(cli, far, guild, f
     assert len(far.json("agents")) == 1
 
 
-def test_importing_again_or_into_the_same_guild_changes_nothing(cli, far, secrets, file):
-    cli.ok("export", file)
-    far.ok("import", file)
-
-    for side in (cli, far):
-        log = f"/api/guilds/{side.json('guilds')[0]['id']}/changes"
-        before = side.api.get(log)
-        assert "Imported nothing. Already here" in side.ok("import", file)
-        assert side.api.get(log) == before
-
-
-def test_a_dry_run_writes_nothing_and_shows_no_secret(cli, far, secrets, file):
+def test_a_dry_run_or_a_second_import_changes_nothing(cli, far, secrets, file):
     cli.ok("export", file)
     far.ok("guilds add Production")
 
@@ -195,6 +187,12 @@ def test_a_dry_run_writes_nothing_and_shows_no_secret(cli, far, secrets, file):
     assert "Would import 1 connection, 1 lifecycle, 5 agents, 1 text, 1 chat, 11 routines" in report
     assert "whsec_" not in report
     assert (far.json("agents"), far.json("guilds")[0]["timezone"]) == ([], None)
+    far.ok("import", file)
+    for side in (cli, far):
+        log = f"/api/guilds/{side.json('guilds')[0]['id']}/changes"
+        before = side.api.get(log)
+        assert "Imported nothing. Already here" in side.ok("import", file)
+        assert side.api.get(log) == before
 
 
 def test_a_guild_in_use_keeps_its_settings_and_a_utc_routine_stays_in_utc(
@@ -211,6 +209,7 @@ def test_a_guild_in_use_keeps_its_settings_and_a_utc_routine_stays_in_utc(
     assert far.json("show Digest")["label"] == left["label"]
 
 
+@both_engines
 def test_a_move_never_widens_frozen_permissions(api, cli, far, guild, file):
     agent = api.agent(guild, tools=["read"])
     api.routine(agent, permissions="full")

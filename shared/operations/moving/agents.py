@@ -11,6 +11,7 @@ from shared.operations.callers import Caller
 from shared.operations.memories import NewMemory, write_memory
 from shared.rules.errors import Conflict, Invalid
 from shared.rules.exports import SavedAgent, SavedChat, SavedText
+from shared.rules.masking import still_masked
 from shared.rules.runners import MASK, Runner
 from shared.store.record import Record
 from shared.store.records.agents import Agent
@@ -51,7 +52,7 @@ def add_without_secrets(
         edit, caller, guild, given.but(runner=runner), job=job, agent_id=agent_id
     )
     # These come first, since a new address clears the credentials that were given for the old.
-    lost[:0] = [Secret(what=f"key in {name}") for name, url in runner.urls.items() if MASK in url]
+    lost[:0] = [Secret(what=f"key in {name}") for name in still_masked(runner)]
     if runner.kind == "webhook":
         lost.append(Secret(what="signing secret", value=secret))
     if agent.pulls:

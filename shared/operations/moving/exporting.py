@@ -11,7 +11,8 @@ from shared.operations.access import entries_of, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.schedules import entries_in
 from shared.rules import exports
-from shared.rules.exports import Cursors, SavedRoutine, Section, without_url_secrets
+from shared.rules.exports import Cursors, SavedRoutine, Section
+from shared.rules.masking import without_secrets
 from shared.rules.model import Model
 from shared.store.record import Record
 from shared.store.records.agents import Agent
@@ -71,7 +72,7 @@ class _Reader:
 
     def lifecycles(self) -> _Found:
         for each in self._page(Lifecycle):
-            yield each.id, without_url_secrets(_saved(exports.SavedLifecycle.showing(each)))
+            yield each.id, without_secrets(_saved(exports.SavedLifecycle.showing(each)))
 
     def agents(self) -> _Found:
         agents = [agent for agent in self._page(Agent) if not agent.deleted and not agent.job]
@@ -142,5 +143,5 @@ def _saved(model: Model, *only: str) -> Saved:
 
 def _runner_of(agent: Agent) -> JsonValue:
     """A stored runner has masks where its credentials are."""
-    runner: JsonValue = without_url_secrets(_saved(agent.runner))
+    runner: JsonValue = without_secrets(_saved(agent.runner))
     return runner
