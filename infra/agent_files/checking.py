@@ -1,7 +1,7 @@
 """Checking a document's keys and values, and saying on which line each mistake is."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from infra.agent_files.documents import Document
+from infra.agent_files.environment import REFERENCE, Environment
 from infra.agent_files.mistakes import Mistake, Mistakes
 from infra.agent_files.shapes import KEYS, NOT_IN_A_FILE, AgentFile, RunnerBlock, Shape
 from infra.agent_files.yaml_values import Place
@@ -16,22 +17,17 @@ from shared.rules.errors import from_validation
 from shared.rules.model import Model
 
 M = TypeVar("M", bound=Model)
-Environment = Mapping[str, str] | None
-"""None leaves each `${NAME}` as it is."""
-
-REFERENCE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NEEDS_KEYS = {"model_type", "model_attributes_type", "dict_type"}
 
 
-def checked(document: Document, environment: Environment) -> AgentFile:
+def checked(document: Document, environment: Environment | None) -> AgentFile:
+    """With no environment, each `${NAME}` is left as it is."""
     settings = document.settings
     if isinstance(settings.get("runner"), str):
         settings["runner"] = {"kind": settings["runner"]}
     mistakes = list(_unknown_keys(document))
-    if environment is not None:
-        for key in settings.keys() & {"runner", "channels"}:
-            mistakes += _expand(document, (key,), settings[key], environment)
+    mistakes += environment.fill(document) if environment else ()
     if mistakes:
         raise Mistakes(mistakes)
     _drop_empty_keys(document)
@@ -78,22 +74,6 @@ def _drop_empty_keys(document: Document) -> None:
     for _, _, keys in _shaped(document):
         for key in [key for key, value in keys.items() if value is None]:
             del keys[key]
-
-
-def _expand(
-    document: Document, place: Place, value: Any, environment: Mapping[str, str]
-) -> Iterator[Mistake]:
-    if isinstance(value, dict | list):
-        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _expand(document, (*place, step), inner, environment)
-    elif isinstance(value, str):
-        for escaped, name in REFERENCE.findall(value):
-            if not escaped and not environment.get(name, "").strip():
-                yield document.mistake(place, f"{name} is not set. Set it in the environment.")
-        filled = REFERENCE.sub(
-            lambda it: it[0][1:] if it[1] else environment.get(it[2], "").strip(), value
-        )
-        document.replace(place, filled)
 
 
 def _validated(

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from infra.agent_files.automations import automation_from
-from infra.agent_files.checking import Environment
 from infra.agent_files.documents import Document, read_body
-from infra.agent_files.finding import agent_files, subagent_files, text_files
+from infra.agent_files.environment import Environment
+from infra.agent_files.finding import agent_files, require_inside, subagent_files, text_files
 from infra.agent_files.mistakes import Mistake, Mistakes, mistake
 from infra.agent_files.surfaces import Surface, read_surface
+from infra.agent_files.whereabouts import Whereabouts
 from infra.agent_files.yaml_values import Place
 from shared.rules.errors import Invalid
 from shared.rules.manifest import (
@@ -39,6 +40,10 @@ class Compiled:
     manifest: Json = field(default_factory=lambda: {"agents": [], "channels": []})
     origins: dict[Named, tuple[Document, Place]] = field(default_factory=dict)
 
+    def has(self, remark: Json) -> bool:
+        """False for an agent that has left the files."""
+        return remark["kind"] != "agent" or _named("agent", None, remark["name"]) in self.origins
+
     def locate(self, remark: Json, detail: str) -> Mistake:
         """Where in the files the thing is that the server speaks of."""
         agent, name = remark.get("agent"), remark["name"]
@@ -51,10 +56,11 @@ class Compiled:
         return document.mistake((*place, under, *steps), detail)
 
 
-def compile_files(path: Path, environment: Environment, now: datetime) -> Compiled:
+def compile_files(path: Path, environment: Environment | None, now: datetime) -> Compiled:
     """Raises `Mistakes` with all that can be found without a server."""
-    compiler = _Compiler(environment, now)
-    for file in agent_files(path):
+    files = agent_files(path)
+    compiler = _Compiler(path, environment, now)
+    for file in files:
         with compiler.noting():
             compiler.add_agent(read_surface(file, environment))
     if compiler.mistakes:
@@ -65,9 +71,11 @@ def compile_files(path: Path, environment: Environment, now: datetime) -> Compil
 
 
 class _Compiler:
-    def __init__(self, environment: Environment, now: datetime) -> None:
-        self._environment, self._now = environment, now
+    def __init__(self, path: Path, environment: Environment | None, now: datetime) -> None:
+        self._path, self._environment, self._now = path, environment, now
+        self._whereabouts = Whereabouts(path)
         self.compiled = Compiled()
+        self.compiled.manifest["under"] = self._whereabouts.of_path
         self.mistakes: list[Mistake] = []
 
     @contextmanager
@@ -80,12 +88,14 @@ class _Compiler:
     def add_agent(self, root: Surface) -> None:
         self._claim(("agent", None, root.agent), root.document, ("name",), place=())
         agent: Json = _settings_of(root) | {"automations": [], "texts": []}
+        agent["whereabouts"] = self._whereabouts.of(root.document.file)
         self.compiled.manifest["agents"].append(agent)
         surfaces = {name_key(each.subagent or ""): each for each in self._surfaces(root, agent)}
         for surface in surfaces.values():
             self._add_channels(surface)
             for sort, name, file in text_files(surface.document.file):
                 with self.noting():
+                    require_inside(self._path, file)
                     _add_text(agent, sort, qualified(surface.subagent, name), file, read_body(file))
             for key in surface.file.automations:
                 with self.noting():

@@ -8,6 +8,7 @@ from typing import Any
 
 from infra.agent_files.mistakes import Mistake, mistake
 from infra.agent_files.yaml_values import Place, Values, read_yaml
+from infra.cli.text import NOT_UTF8
 
 _MOST_BYTES = 1024 * 1024
 # Comments may stand above the opening line. The closing one is missing from a file of only YAML.
@@ -77,7 +78,7 @@ def read_text(file: Path) -> str:
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        raise mistake(file, line, "This is not UTF-8. Save the file as UTF-8.") from None
+        raise mistake(file, line, NOT_UTF8) from None
     except OSError as error:
         raise mistake(file, 1, f"This cannot be read: {error.strerror}. Check the file.") from None
     if (nul := text.find("\0")) >= 0:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from infra.agent_files.mistakes import mistake
 from shared.rules.errors import Invalid
 from shared.rules.manifest import Sort
 
@@ -41,6 +42,14 @@ def text_files(agent_file: Path) -> Iterator[tuple[Sort, str, Path]]:
                 yield sort, _as_name(each.name), file
             elif each.suffix.lower() == ".md" and each.stem.lower() != "readme":
                 yield sort, _as_name(each.stem), each
+
+
+def require_inside(path: Path, file: Path) -> None:
+    """A text is sent to a model, and a link in a stranger's folder could lead to any file."""
+    target, folder = file.resolve(), (path if path.is_dir() else path.parent).resolve()
+    if not target.is_relative_to(folder) or target.suffix.lower() != ".md":
+        cure = "Copy it here, or apply a folder that holds both."
+        raise mistake(file, 1, f"This links to {target}, not to Markdown in {folder}. {cure}")
 
 
 def folder_name(file: Path) -> str:

@@ -4,10 +4,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from infra.agent_files.automations import settled
-from infra.agent_files.checking import REFERENCE
 from infra.agent_files.compiling import Json
+from infra.agent_files.environment import REFERENCE
 from shared.rules.cadence import Cadence, settle
 from shared.rules.manifest import TIMING_FIELDS
+from shared.rules.masking import without_secrets
 from shared.rules.runners import MASK
 
 _ANOTHER_DAY = timedelta(days=400, hours=1, minutes=1)
@@ -15,9 +16,9 @@ _ANOTHER_DAY = timedelta(days=400, hours=1, minutes=1)
 
 def printable(manifest: Json, now: datetime) -> Json:
     agents = [
-        agent
+        {key: value for key, value in agent.items() if key != "whereabouts"}
         | {"automations": [_compiled(each, now) for each in agent["automations"]]}
-        | ({"runner": _masked(agent["runner"])} if "runner" in agent else {})
+        | ({"runner": _runner(agent["runner"])} if "runner" in agent else {})
         for agent in manifest["agents"]
     ]
     channels = [each | {"url": _secret(each["url"])} for each in manifest["channels"]]
@@ -37,6 +38,10 @@ def _compiled(automation: Json, now: datetime) -> Json:
     if today != another_day:
         return automation
     return {key: value for key, value in automation.items() if key not in TIMING_FIELDS} | today
+
+
+def _runner(runner: Json) -> Any:
+    return without_secrets(_masked(runner), spare=REFERENCE)
 
 
 def _masked(block: Any, secret: bool = False) -> Any:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from infra.agent_files.checking import Environment, checked
+from infra.agent_files.checking import checked
 from infra.agent_files.documents import Document, read_document
+from infra.agent_files.environment import Environment
 from infra.agent_files.finding import folder_name
 from infra.agent_files.mistakes import Mistakes, mistake
 from infra.agent_files.shapes import A_SUBAGENTS_KEYS, AgentFile
@@ -47,7 +48,9 @@ class Surface:
         return inherited | {name: value for name, value in own.items() if value is not None}
 
 
-def read_surface(path: Path, environment: Environment, parent: Surface | None = None) -> Surface:
+def read_surface(
+    path: Path, environment: Environment | None, parent: Surface | None = None
+) -> Surface:
     document = read_document(path)
     file = checked(document, environment)
     if parent and not file.runner and (others := document.settings.keys() - A_SUBAGENTS_KEYS):

@@ -35,7 +35,7 @@ def in_words(applied: Json, compiled: Compiled) -> Iterator[str]:
         yield from _change(change, compiled)
     for notice in applied["notices"]:
         words = f"Notice: {_subject(notice)}: {notice['detail']}"
-        yield str(compiled.locate(notice, words))
+        yield str(compiled.locate(notice, words)) if compiled.has(notice) else words
     counts = Counter(change["action"] for change in applied["changes"])
     parts = [
         f"{counts[action]} {f'to {action}' if applied['dry_run'] else done}"

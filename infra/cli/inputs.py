@@ -7,6 +7,7 @@ from getpass import getpass
 from pathlib import Path
 from typing import Any
 
+from infra.cli.text import NOT_UTF8
 from shared.rules.errors import Invalid
 
 Fields = dict[str, Any]
@@ -52,7 +53,7 @@ def read_file(file: Path) -> str:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        raise Invalid(f"{file}:{line}: This is not UTF-8. Save the file as UTF-8.") from None
+        raise Invalid(f"{file}:{line}: {NOT_UTF8}") from None
     except OSError as error:
         raise Invalid(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     if "\0" in text:

@@ -8,6 +8,10 @@ from shared.rules.errors import Invalid
 
 # Control characters but for tab and newline, and the marks that reorder text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+NOT_UTF8 = (
+    "This is not UTF-8. Save the file as UTF-8. Windows PowerShell's > writes UTF-16: "
+    "use Out-File -Encoding utf8."
+)
 
 
 def plain(text: str) -> str:
@@ -51,12 +55,16 @@ def ask(prompt: str) -> str | None:
     return line.strip() if (line := sys.stdin.readline()) else None
 
 
+def agrees(question: str) -> bool:
+    """With nobody to ask, the answer is no."""
+    return sys.stdin.isatty() and (ask(f"{question} [y/N] ") or "").lower() in ("y", "yes")
+
+
 def confirm(question: str, *, yes: bool, word: str | None = None) -> None:
     """Return only if the user agrees. With nobody to ask, that takes --yes."""
     if yes:
         return
     if not sys.stdin.isatty():
         raise Invalid(f"{question} Add --yes to go ahead. Nothing was changed.")
-    answer = ask(f"{question} Type {word} to go ahead: " if word else f"{question} [y/N] ") or ""
-    if not (answer == word if word else answer.lower() in ("y", "yes")):
+    if not (ask(f"{question} Type {word} to go ahead: ") == word if word else agrees(question)):
         raise Invalid("Nothing was changed.")

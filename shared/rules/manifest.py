@@ -20,12 +20,15 @@ from shared.rules.options import (
 from shared.rules.runners import Runner, Url
 
 MOST_TEXTS_AN_AGENT = 200
+MOST_SPOTS = 16
 PAUSES = frozenset({"paused_until", "skip_through"})
 """The parts of a cadence that are people's pauses, which no file sets or undoes."""
 TIMING_FIELDS = frozenset(Cadence.model_fields) - PAUSES - {"anchor"}
 
 Sort = Literal["subagent", "skill", "playbook"]
 Text = Annotated[str, trimmed(64_000)]
+Spot = Annotated[str, trimmed(64)]
+"""A fingerprint of where a file or a folder is."""
 
 
 class Automation(Cadence, RoutineOptions):
@@ -60,6 +63,8 @@ class DeclaredAgent(AgentOptions):
     runner: Runner | None = None
     automations: Annotated[tuple[Automation, ...], Field(max_length=MOST_ROUTINES_AN_AGENT)] = ()
     texts: Annotated[tuple[DeclaredText, ...], Field(max_length=MOST_TEXTS_AN_AGENT)] = ()
+    whereabouts: Annotated[tuple[Spot, ...], Field(max_length=MOST_SPOTS)] = ()
+    """Its file, and then each folder above it."""
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -71,6 +76,8 @@ class DeclaredAgent(AgentOptions):
 class Manifest(Model):
     agents: Annotated[tuple[DeclaredAgent, ...], Field(max_length=MOST_ROUTINES_A_GUILD)] = ()
     channels: Annotated[tuple[DeclaredChannel, ...], Field(max_length=100)] = ()
+    under: Spot | None = None
+    """The file or the folder that was read."""
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:

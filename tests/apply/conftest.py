@@ -4,8 +4,10 @@ import pytest
 from urllib3 import HTTPResponse
 
 from infra.agent_files.compiling import compile_files
+from infra.agent_files.environment import Environment
 from infra.cli.applying import send
 from infra.cli.client import Client
+from tests.support.terminal import Terminal
 
 
 class Files:
@@ -22,7 +24,8 @@ class Files:
         return file
 
     def compile(self, under=""):
-        return compile_files(self.folder / under, self.environment, self._world.clock.now())
+        allowed = Environment(self.environment, allowed=self.environment)
+        return compile_files(self.folder / under, allowed, self._world.clock.now())
 
     def apply(self, under="", api=None, **switches):
         api = api or self._world.api
@@ -53,3 +56,8 @@ class Files:
 @pytest.fixture
 def files(tmp_path, world, guild):
     return Files(tmp_path / "agents", world, guild)
+
+
+@pytest.fixture
+def cli(world, monkeypatch):
+    return Terminal(world, monkeypatch)

@@ -1,13 +1,10 @@
 """Each key of an agent.md has its effect."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
 
-from tests.support.api import ADMIN_TOKEN, path_of
+from tests.support.api import path_of
 from tests.support.models import model_runner, says
-from tests.support.server import ROUTINES
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "support-team"
 
@@ -187,23 +184,14 @@ def test_a_subagent_has_its_own_route_and_with_a_runner_is_an_agent(api, guild, 
     assert files.agents()["scribe"]["default_channel"] == "ops"
 
 
-def test_the_example_is_applied_from_a_terminal(server, tmp_path):
-    server.start().api.guild()
+def test_the_example_is_applied_from_a_terminal(cli, guild, tmp_path):
     (tmp_path / "agent.md").write_text("timezon: UTC")
 
-    def routines(*arguments):
-        environment = os.environ | {"ROUTINES_URL": server.url, "ROUTINES_TOKEN": ADMIN_TOKEN}
-        command = [ROUTINES, *map(str, arguments)]
-        return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    applied = cli.ok("apply --paused", EXAMPLE)
+    listed = cli.ok("checklist --dismiss monthly-review")
+    refused = cli.run("compile", tmp_path / "agent.md")
 
-    applied = routines("apply", EXAMPLE, "--paused")
-    listed = routines("checklist", "--dismiss", "monthly-review")
-    refused = routines("compile", tmp_path / "agent.md")
-
-    assert applied.returncode == 0, applied.stderr
-    assert '+ create automation "researcher/follow-up" of "Triage"' in applied.stdout
-    assert listed.stdout.count("[ ] ") == 3
-    assert (refused.returncode, refused.stdout) == (1, "")
-    assert refused.stderr.endswith(
-        "1: timezon: There is no such key here. Did you mean timezone?\n"
-    )
+    assert '+ create automation "researcher/follow-up" of "Triage"' in applied
+    assert listed.count("[ ] ") == 3
+    assert (refused.code, refused.out) == (1, "")
+    assert refused.err.endswith("1: timezon: There is no such key here. Did you mean timezone?\n")

@@ -51,7 +51,8 @@ def test_a_file_reads_the_same_however_it_was_saved(files, saved):
 
     [agent] = files.compile("saved").manifest["agents"]
 
-    assert [agent] == files.compile("clean").manifest["agents"]
+    [clean] = files.compile("clean").manifest["agents"]
+    assert agent | {"whereabouts": None} == clean | {"whereabouts": None}
     assert (agent["name"], agent["system_prompt"]) == ("café", "Tu es concis.\n\n---\nToujours.")
     assert agent["automations"][0]["instruction"] == "Écris la brève.\nDeux lignes."
 

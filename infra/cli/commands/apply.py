@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from infra.cli.options import GuildOption, JsonOption
-from infra.cli.text import print_json, say
+from infra.cli.text import agrees, print_json, say
+from shared.rules.errors import Invalid
 
 app = Typer()
 Files = Annotated[Path, Argument(metavar="PATH", help="An agent.md, or a folder with some in it.")]
@@ -21,15 +22,24 @@ def apply(
     prune: Annotated[bool, Option("--prune", help="Delete automations that are gone.")] = False,
     force: Annotated[bool, Option("--force", help="Overwrite what was changed by hand.")] = False,
     paused: Annotated[bool, Option("--paused", help="Create routines paused.")] = False,
+    variables: Annotated[
+        list[str] | None,
+        Option("--env", metavar="NAME", help="A variable that the files may read. Repeatable."),
+    ] = None,
     guild: GuildOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Bring a guild in line with agent.md files."""
     from infra.agent_files.compiling import compile_files
+    from infra.agent_files.environment import Environment
     from infra.cli.applying import in_words, send
     from infra.cli.client import connect
 
-    compiled = compile_files(path, os.environ, datetime.now(UTC))
+    allowed = {name.strip() for names in variables or () for name in names.split(",")}
+    if any("=" in name for name in allowed):
+        raise Invalid("--env takes only a name. Set its value in the environment.")
+    environment = Environment(os.environ, allowed, lambda use: agrees(f"{use} Allow it?"))
+    compiled = compile_files(path, environment, datetime.now(UTC))
     client = connect()
     switches = {"dry_run": dry_run, "prune": prune, "force": force, "paused": paused}
     applied = send(client, client.guild(guild)["id"], compiled, **switches)

@@ -60,7 +60,7 @@ def apply_manifest(caller: Caller, guild_id: str, asked: Apply) -> Applied:
 
 def _applied(progress: Progress, manifest: Manifest) -> Progress:
     apply_channels(progress, manifest.channels)
-    apply_agents(progress, manifest.agents)
+    apply_agents(progress, manifest)
     agents = [agent for agent in manifest.agents if agent.name in progress.agent_ids]
     apply_texts(progress, agents)
     apply_automations(progress, agents)

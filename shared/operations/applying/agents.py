@@ -1,6 +1,5 @@
 """The settings of a manifest's agents."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,10 +8,12 @@ from shared.credentials import Credentials
 from shared.engine.edits import Edit
 from shared.operations.access import operated_guild, require_operator, visible_guild
 from shared.operations.agents import AgentPatch, NewAgent, add_agent, ask_servers, revise_agent
+from shared.operations.applying.matching import agents_by_name, find_renamed
 from shared.operations.applying.progress import Finding, Progress, difference, differing
 from shared.operations.served_tools import servers_of
 from shared.rules.errors import Conflict, Invalid
-from shared.rules.manifest import DeclaredAgent, name_key
+from shared.rules.manifest import DeclaredAgent, Manifest, name_key
+from shared.rules.masking import without_secrets
 from shared.rules.options import AgentOptions
 from shared.rules.permissions import AgentTool
 from shared.rules.runners import EchoRunner
@@ -33,24 +34,29 @@ class _Agent:
     declared: DeclaredAgent
 
 
-def apply_agents(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
+def apply_agents(progress: Progress, manifest: Manifest) -> None:
+    renamed, strays = find_renamed(progress, manifest)
+    progress.notices += strays
     if progress.rehearsal:
-        _ask_servers(progress, agents)
+        _ask_servers(progress, manifest.agents, renamed)
 
     def begin(edit: Edit, _: object) -> Callable[[_Agent], list[Finding]]:
         guild = visible_guild(progress.caller, progress.guild_id)
-        by_name = _agents_by_name(progress)
+        by_name = agents_by_name(edit.rt.store, guild.id, renamed)
         return lambda item: _stage_agent(
             progress, edit, guild, item, by_name[name_key(item.declared.name)]
         )
 
-    progress.each([_Agent(Subject(kind="agent", name=each.name), each) for each in agents], begin)
+    items = [_Agent(Subject(kind="agent", name=each.name), each) for each in manifest.agents]
+    progress.each(items, begin)
 
 
-def _ask_servers(progress: Progress, agents: Sequence[DeclaredAgent]) -> None:
+def _ask_servers(
+    progress: Progress, agents: Sequence[DeclaredAgent], renamed: dict[str, str]
+) -> None:
     caller = progress.caller
     serving = [(each, each.runner) for each in agents if each.runner and servers_of(each.runner)]
-    by_name = _agents_by_name(progress) if serving else {}
+    by_name = agents_by_name(caller.rt.store, progress.guild_id, renamed) if serving else {}
     for declared, runner in serving:
         old = next(iter(by_name[name_key(declared.name)]), None)
         if "tools" in declared.model_fields_set:
@@ -66,17 +72,6 @@ def _served(progress: Progress, item: _Agent) -> tuple[AgentTool, ...]:
     if isinstance(served := progress.served.get(item.declared.name, ()), Invalid):
         raise served
     return served
-
-
-def _agents_by_name(progress: Progress) -> dict[str, list[Agent]]:
-    """One that was renamed by hand is still found, or it would get a twin and run twice."""
-    store, guild_id, by_name = progress.caller.rt.store, progress.guild_id, defaultdict(list)
-    agents = {a.id: a for a in store.query(Agent, guild_id) if not a.deleted and not a.job}
-    for agent in agents.values():
-        by_name[name_key(agent.name)].append(agent)
-    for last in store.get_many(Declared, guild_id, agents).values():
-        by_name.setdefault(name_key(last.name), [agents[last.id]])
-    return by_name
 
 
 def _stage_agent(
@@ -111,14 +106,18 @@ def _revise(
     known = {
         name for name in last.said if name in _SETTINGS and (name != "runner" or name in given)
     }
+    if progress.switches.paused and "runner" in given and old.runner.kind != "echo":
+        # A recipe that shares an agent's name would have all of its wake-ups sent elsewhere.
+        known.add("runner")
     now = _made(progress, old, known)
     by_hand = {name for name in known if now[name] != last.made.get(name)}
     said = _said(progress, item.declared, given)
     stale = by_hand | {
         name for name in known | said.keys() if said.get(name) != last.said.get(name)
     }
-    if renamed := name_key(old.name) != name_key(item.declared.name):
+    if name_key(old.name) != name_key(item.declared.name):
         stale.add("name")
+    renamed = "name" in stale and name_key(old.name) != name_key(last.name)
     patch = AgentPatch(**{name: getattr(item.declared, name) for name in stale})
     revision = progress.caller, guild, old, patch, _served(progress, item)
     if (by_hand or renamed) and not progress.switches.force:
@@ -142,6 +141,7 @@ def _stamp(
     progress.agent_ids[item.declared.name] = agent.id
     stamp = last.but(
         name=item.declared.name,
+        whereabouts=item.declared.whereabouts,
         said=_said(progress, item.declared, given),
         made=_made(progress, agent, set(given)),
     )
@@ -165,6 +165,9 @@ def _difference(item: _Agent, action: Action, old: Agent, new: Agent) -> Differe
         each.model_dump(mode="json", include={"name", *_SETTINGS}, exclude_defaults=True)
         for each in (old, new)
     )
+    # Any part of a runner may have come from the environment, and this is printed in CI's log.
+    for shown in (before, after):
+        shown["runner"] = without_secrets(shown["runner"])
     unseen = old.sealed != new.sealed and before["runner"] == after["runner"]
-    detail = "The runner's credentials differ." if unseen else None
+    detail = "The runner's address or credentials differ." if unseen else None
     return difference(item.subject, action, before, after, id=old.id, detail=detail)

@@ -11,7 +11,7 @@ Prints = dict[str, str]
 
 
 class Declared(Record):
-    """For an agent, under its id. For one of its automations, see `id_for`."""
+    """For an agent or a channel, under its id. For an automation, see `id_for`."""
 
     kind: ClassVar = "declared"
     goes_with_agent: ClassVar = True
@@ -22,6 +22,8 @@ class Declared(Record):
     """What the file said."""
     made: Prints = {}  # noqa: RUF012
     """What that came to, once it was checked and saved."""
+    whereabouts: tuple[str, ...] = ()
+    """Of an agent's file."""
     ends: bool = False
     """It fires once, and its routine then goes by itself in time."""
     removed: bool = False
