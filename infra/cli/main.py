@@ -14,10 +14,11 @@ from shared.discovery import modules_in
 from shared.rules.errors import Refusal
 
 _SECTIONS = {
-    "Routines": "add list show edit pause resume skip delete next",
+    "Routines": "add list show edit pause resume skip delete heartbeat next",
     "Runs": "run runs cancel calendar why chat",
     "When something needs you": "attention resolve approve deny fix stop-all undo",
     "Setting up": "guilds agents channels tokens",
+    "Events and hooks": "events connections lifecycles",
     "Files": "apply compile checklist import export",
     "Hosting": "serve work doctor invoke",
 }
@@ -63,7 +64,7 @@ class _OnDemand(TyperGroup):
         left = dict(commands())
         sections = {title: names.split() for title, names in _SECTIONS.items()}
         for title, names in (sections | {"Other": sorted(left)}).items():
-            if rows := [(f"{name:<9}", left.pop(name)[1]) for name in names if name in left]:
+            if rows := [(f"{name:<11}", left.pop(name)[1]) for name in names if name in left]:
                 with formatter.section(title):
                     formatter.write_dl(rows)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from infra.cli.client import Json, connect, named
-from infra.cli.text import print_json, say
+from infra.cli.text import confirm, print_json, say
 from shared.rules.errors import Invalid
 from shared.rules.ids import guild_of
 
@@ -51,6 +51,12 @@ class Session:
     def find(self, noun: str, name: str) -> Json:
         self.near(name)
         return named(self.all(f"{noun}s"), name, noun)
+
+    def delete(self, noun: str, name: str, warning: str, *, yes: bool) -> None:
+        found = self.find(noun, name)
+        confirm(f'Delete "{found["name"]}"? {warning}', yes=yes)
+        self.client.request("DELETE", f"/api/{noun}s/{found['id']}")
+        self.answer({"deleted": found["id"]}, f'Deleted "{found["name"]}".')
 
     def agent(self, name: str | None) -> Json:
         """A lone agent needs no name."""

@@ -14,7 +14,6 @@ from infra.cli.options import (
     ZoneOption,
     pass_on,
 )
-from infra.cli.text import confirm
 from shared.rules.errors import Invalid
 
 app, agents = Typer(), Typer()
@@ -202,8 +201,4 @@ def delete(
     """Delete an agent and its routines."""
     from infra.cli.session import Session
 
-    session = Session(guild, as_json)
-    found = session.find("agent", agent)
-    confirm(f'Delete "{found["name"]}" with its routines and Memory?', yes=yes)
-    session.client.request("DELETE", f"/api/agents/{found['id']}")
-    session.answer({"deleted": found["id"]}, f'Deleted "{found["name"]}".')
+    Session(guild, as_json).delete("agent", agent, "Its routines and Memory go too.", yes=yes)

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Argument, Context, Exit, Option, Typer
 
 from infra.cli.options import GuildOption, JsonOption, YesOption, pass_on
-from infra.cli.text import confirm
 
 app, channels = Typer(), Typer()
 app.add_typer(channels, name="channels", help="List, add and test the places that output goes to.")
@@ -122,11 +121,8 @@ def delete(
     """Delete a channel."""
     from infra.cli.session import Session
 
-    session = Session(guild, as_json)
-    found = session.find("channel", channel)
-    confirm(f'Delete "{found["name"]}"? Routines that deliver to it will stop.', yes=yes)
-    session.client.request("DELETE", f"/api/channels/{found['id']}")
-    session.answer({"deleted": found["id"]}, f'Deleted "{found["name"]}".')
+    warning = "Routines that deliver to it will stop."
+    Session(guild, as_json).delete("channel", channel, warning, yes=yes)
 
 
 def _kind_of(url: str) -> str | None:
