@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from botocore.loaders import Loader
+
 from bench.support.figures import figure
 from infra.aws.emulator import emulator
 from tests.support.api import ADMIN_TOKEN, gateway_event, path_of
@@ -105,12 +107,14 @@ def _time(start, name, next_event):
 
 
 def _empty_task(folder):
-    """The artifact's own libraries and bytecode, with nothing of ours in use."""
-    task = folder / "empty"
-    task.mkdir()
-    for entry in (NATIVE_BUILD / "ApiFunction").iterdir():
-        if entry.name != "__pycache__":
-            (task / entry.name).symlink_to(entry)
+    """The artifact's libraries and bytecode, but botocore's data whole, as it is published."""
+    task, built = folder / "empty", NATIVE_BUILD / "ApiFunction"
+    (task / "botocore").mkdir(parents=True)
+    (task / "botocore/data").symlink_to(Loader.BUILTIN_DATA_PATH)
+    for entry in (*built.iterdir(), *(built / "botocore").iterdir()):
+        link = task / entry.relative_to(built)
+        if not link.exists() and entry != built / "__pycache__":
+            link.symlink_to(entry)
     (task / "empty.py").write_text(EMPTY)
     subprocess.run([PYTHON, "-m", "py_compile", task / "empty.py"], check=True)
     return task

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from importlib.metadata import distributions
 
 import pytest
@@ -12,6 +13,33 @@ LAMBDA_GLIBC = (2, 34)
 ELF, AARCH64 = b"\x7fELF", 183
 PYTHON_313, UNCHECKED_HASH = (3571).to_bytes(2, "little"), 0b01
 OURS = ("functions", "shared")
+SIGNED = """
+import boto3
+
+class Unsent(Exception):
+    pass
+
+def keep(request, **_):
+    raise Unsent(request.url, request.headers["Authorization"].split(b",")[0].split(b"/")[2:])
+
+session = boto3.Session("testing", "testing")
+session.events.register("before-send", keep)
+for service, operation, request in [
+    ("dynamodb", "query", {"TableName": "table"}),
+    ("lambda", "invoke", {"FunctionName": "fire"}),
+    ("sqs", "send_message", {"QueueUrl": "queue", "MessageBody": "{}"}),
+    ("sns", "publish", {"Message": "text"}),
+    ("secretsmanager", "get_secret_value", {"SecretId": "key"}),
+    ("bedrock-runtime", "converse", {"modelId": "model"}),
+    ("bedrock-agentcore", "invoke_agent_runtime", {"agentRuntimeArn": "arn", "payload": b"{}"}),
+]:
+    for region in ("us-east-1", "ap-southeast-5", "us-gov-west-1", "cn-north-1"):
+        try:
+            getattr(session.client(service, region), operation)(**request)
+        except Unsent as unsent:
+            print(unsent)
+"""
+"""Prints where a call to each service would go and how it is signed, and sends nothing."""
 
 pytestmark = pytest.mark.timeout(300)
 
@@ -51,6 +79,23 @@ def test_every_wheel_and_every_binary_is_for_arm64(task):
 
 def test_it_fits_in_lambda(task):
     assert sum(path.stat().st_size for path in files_in(task)) < MOST_UNZIPPED_BYTES
+
+
+def test_it_leaves_out_what_only_the_command_line_needs(task):
+    names = {each.name.lower() for each in distributions(path=[str(task)])}
+
+    assert not names & {"filelock", "pygments", "pyyaml", "rich", "typer"}
+
+
+def test_each_service_is_reached_as_with_the_whole_of_botocore():
+    task, keys = NATIVE_BUILD / "FireFunction", {"AWS_EC2_METADATA_DISABLED": "true"}
+
+    whole = subprocess.check_output([sys.executable, "-c", SIGNED], env=keys)
+    slimmed = subprocess.check_output([PYTHON, "-SBc", SIGNED], cwd=task, env=keys)
+
+    assert slimmed == whole
+    assert whole.count(b"aws4_request") == 28
+    assert not (task / "botocore/data/ec2").exists()
 
 
 def test_it_ships_all_of_our_files_and_nothing_else_of_the_tree(task):

@@ -37,6 +37,10 @@ def unused(calls):
     direct = ("lambda:InvokeFunction", STACK.arn("FireFunction"))
     queued = ("sqs:SendMessage", STACK.arn("FireQueue"))
     calls = calls | {(call[0], *queued) for call in calls if call[1:] == direct}
+    # Kept though no test sees them used: a claim can end a run, by the same code as in fire.
+    calls |= {
+        ("ticker", f"dynamodb:{verb}", STACK.arn("Table")) for verb in ("Query", "DeleteItem")
+    }
     return [
         (function, action, statement["Resource"])
         for function in FUNCTIONS

@@ -3,6 +3,7 @@ import pytest
 
 from functions.ticker import handler as ticker
 from shared.settings import Settings
+from tests.aws.every_right import unused
 from tests.support.clock import NINE
 from tests.support.engines import both_engines
 from tests.support.stack import FUNCTIONS, Stack, listed
@@ -42,6 +43,14 @@ def test_a_call_that_the_role_does_not_allow_is_caught(world, aws_calls, monkeyp
         ("ticker", "secretsmanager:GetSecretValue"),
     ]
     aws_calls.clear()
+
+
+def test_a_right_counts_as_used_only_by_its_own_function_on_its_own_resource():
+    topic = Stack().arn("Alerts")
+    publishing = ("fire", "sns:Publish", topic)
+
+    assert publishing in unused({("api", "sns:Publish", topic), ("fire", "sns:Publish", "other")})
+    assert publishing not in unused({publishing})
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
