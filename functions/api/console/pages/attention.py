@@ -1,7 +1,5 @@
 """The inbox: what a person should look at, what has been resolved, and other news."""
 
-import re
-
 from functions.api.console.catalogue import t
 from functions.api.console.responses import done, render
 from functions.api.console.routing import Routes
@@ -51,8 +49,8 @@ def resolve(visit: Visit, item_id: str) -> Reply:
 def _next_step(visit: Visit, item: NoticeView) -> tuple[str, str]:
     """The words and the address of the page on which it can be seen to."""
     if item.topic == "approval":
-        if named := re.match(r"Apply or dismiss (prp_\w+)", item.detail):
-            return t("attention.review"), visit.url("proposals", named[1])
+        if item.proposal_id:
+            return t("attention.review"), visit.url("proposals", item.proposal_id)
         return t("attention.review"), visit.url("runs", item.run_id or "")
     if item.topic == "delivery":
         return t("attention.to_channels"), visit.url("channels")

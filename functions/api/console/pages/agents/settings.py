@@ -18,7 +18,9 @@ from shared.rules.errors import Invalid
 from shared.views.agents import AgentView
 
 routes = Routes()
-_TEXTS = ("timezone", "system_prompt", "model", "default_channel")
+_TEXTS = ("timezone", "system_prompt", "default_channel")
+_RENAMED = {"name": "own_name", "model": "own_model"}
+"""This page's dialogs have fields of these names, and a label finds its field by name."""
 
 
 @routes.get("/<agent_id>/settings")
@@ -26,16 +28,19 @@ def show(visit: Visit, agent_id: str) -> Reply:
     agent = agents.get_agent(visit.caller, agent_id)
     budget = agent.budget or AGENT_BUDGET
     values = agent.model_dump(exclude={"runner", "tools"}) | common.budget_values(budget)
+    values |= {ours: values.pop(name) for name, ours in _RENAMED.items()}
     return _page(visit, agent, Form(values | common.as_shown(agent.but(budget=budget))))
 
 
 @routes.post("/<agent_id>/settings")
 def save(visit: Visit, agent_id: str) -> Reply:
     form, agent = visit.form, agents.get_agent(visit.caller, agent_id)
-    with form.trying(common.BUDGET_FIELDS):
+    with form.trying(common.BUDGET_FIELDS | _RENAMED):
         given = {
             **{name: form.text(name) for name in _TEXTS},
-            **{name: form[name] for name in ("name", "mutability", "toolset")},
+            **{name: form[name] for name in ("mutability", "toolset")},
+            "name": form["own_name"],
+            "model": form.text("own_model"),
             **{name: form.choice(name) for name in ("announce", "show_on_board")},
             "time_limit": form.whole("time_limit"),
             "coach": form.flag("coach"),
@@ -64,7 +69,7 @@ def save_runner(visit: Visit, agent_id: str) -> Reply:
     with form.trying(runner_aliases(form) | elsewhere):
         patch = agents.AgentPatch.parse({"runner": _further_fields(form) | runner_of(form)})
         agents.update_agent(visit.caller, agent_id, patch)
-        return _saved(visit, agent_id, t("agents.runner.saved"))
+        return done(visit, t("agents.runner.saved"), visit.url("connect", agent_id))
     return render(visit, "agents/runner.html", form=form)
 
 
