@@ -4,6 +4,7 @@ On SQLite and with the tests' own vault, it is the call that the same work makes
 """
 
 import contextvars
+import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, wraps
 from importlib import import_module
@@ -129,7 +130,11 @@ def _resources(service, request):
             own = f"arn:aws:lambda:{REGION}:{ACCOUNT}:function:{name}"
             return [name if name.startswith("arn:") else own]
         case "bedrock", {"modelId": model}:
-            return [f"arn:aws:bedrock:{REGION}::foundation-model/{model}"]
+            plain = re.sub(r"^(global|us|eu)\.", "", model)
+            profile = [f"arn:aws:bedrock:{REGION}:{ACCOUNT}:inference-profile/{model}"]
+            return [f"arn:aws:bedrock:{REGION}::foundation-model/{plain}"] + profile * (
+                plain != model
+            )
         case "bedrock-agentcore", {"agentRuntimeArn": arn}:
             return [arn, f"{arn}/runtime-endpoint/{request.get('qualifier', 'DEFAULT')}"]
     return ["*"]
