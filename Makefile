@@ -8,6 +8,8 @@ SAM := $(TOOLS)/sam/bin/sam
 LAMBDA_PYTHON := $(TOOLS)/python3.13/bin/python
 export SAM_CLI_TELEMETRY := 0
 OFFLINE := AWS_EC2_METADATA_DISABLED=true
+# boto3 reads the credentials of `aws login` only with awscrt, which the functions do without.
+WITH_CRT := PYTHONPATH=$(TOOLS)/awscrt
 
 STACK ?= routines
 WHEELS ?= aarch64-manylinux_2_34
@@ -20,7 +22,7 @@ run: install
 	$(BIN)/routines serve --demo
 
 test: .venv/dev
-	$(BIN)/pytest -q -rfEs -n auto
+	$(BIN)/pytest -q -rfEs -n auto -p tests.aws.every_right
 
 install: .venv/installed
 
@@ -78,11 +80,11 @@ check-wheel: .venv/dev
 # AWS
 
 # make deploy STACK=routines PARAMETERS="AlarmEmail=ops@example.com RetentionDays=30"
-deploy: install $(TOOLS)/sam/installed
-	@$(BIN)/python -m infra.aws deploy --stack "$$STACK" --parameters "$$PARAMETERS"
+deploy: install $(TOOLS)/sam/installed $(TOOLS)/awscrt/installed
+	@$(WITH_CRT) $(BIN)/python -m infra.aws deploy --stack "$$STACK" --parameters "$$PARAMETERS"
 
-token rotate-token: install
-	@$(BIN)/python -m infra.aws $@ --stack "$$STACK"
+token rotate-token: install $(TOOLS)/awscrt/installed
+	@$(WITH_CRT) $(BIN)/python -m infra.aws $@ --stack "$$STACK"
 
 export STACK PARAMETERS
 
@@ -109,12 +111,14 @@ build-ApiFunction build-TickerFunction build-FireFunction: $(PACKAGE)/built
 
 # Made anew if any file or folder in it has changed. SAM's zip resets file times, so bytecode that
 # is checked against them would be compiled again at each cold start.
-$(PACKAGE)/built: Makefile .venv/installed $(TOOLS)/python3.13/installed $(shell find functions shared -name __pycache__ -prune -o ! -name '.*' ! -name '* *' -print)
+$(PACKAGE)/built: Makefile template.yaml infra/aws/slimming.py infra/aws/unshipped.txt .venv/installed $(TOOLS)/python3.13/installed $(shell find functions shared -name __pycache__ -prune -o ! -name '.*' ! -name '* *' -print)
 	rm -rf $(PACKAGE)
 	$(UV) pip install --python $(LAMBDA_PYTHON) --target $(PACKAGE)/task --only-binary :all: --link-mode copy \
-		$(if $(filter native,$(WHEELS)),,--python-platform $(WHEELS)) -r requirements/run.txt
+		$(if $(filter native,$(WHEELS)),,--python-platform $(WHEELS)) \
+		-r pyproject.toml -c requirements/run.txt --excludes infra/aws/unshipped.txt
 	rm -rf $(PACKAGE)/task/bin $(PACKAGE)/task/.lock
 	tar -cf - --exclude __pycache__ --exclude '.*' functions shared | tar -xf - -C $(PACKAGE)/task
+	$(BIN)/python -m infra.aws.slimming $(PACKAGE)/task
 	$(BIN)/python -m functions.api.route_index $(PACKAGE)/task
 	$(LAMBDA_PYTHON) -m compileall -q -j 0 --invalidation-mode unchecked-hash -s $(PACKAGE)/task -p /var/task $(PACKAGE)/task
 	@touch $@
@@ -149,6 +153,10 @@ $(TOOLS)/%/installed: requirements/tools/%.txt | $(BIN)/uv
 
 $(TOOLS)/awslambdaric/installed: requirements/tools/awslambdaric.txt $(TOOLS)/python3.13/installed
 	$(UV) pip install --python $(LAMBDA_PYTHON) --target $(@D) -r $<
+	@touch $@
+
+$(TOOLS)/awscrt/installed: requirements/tools/sam.txt | $(BIN)/uv
+	$(UV) pip install --python $(BIN)/python --target $(@D) -c $< awscrt
 	@touch $@
 
 # Lambda's Python: the one on the PATH, or else conda-forge's, or else one that uv fetches.
