@@ -17,8 +17,8 @@ PAGE = """\
 which are in `bench/support/prices.py`. No figure comes from an AWS bill.
 
 The prices of Lambda, of DynamoDB's requests and storage, and CloudWatch's free tier are from AWS's
-pages. Those of point-in-time recovery, log ingestion, alarms, secrets, SQS and EventBridge Scheduler
-were checked only against others' copies of them. That of log storage was not checked.
+pages. Those of point-in-time recovery, log ingestion, alarms, secrets, SQS and EventBridge
+Scheduler were checked only against others' copies of them. That of log storage was not checked.
 
 ## A month
 
