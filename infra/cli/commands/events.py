@@ -93,7 +93,9 @@ def try_out(
     session = Session(guild, as_json)
     event = _event(event_type, payload, connection)
     tried = session.client.post(f"{session.path}/events/try", event)
-    lines = [f"{each['name']}: {each['detail']}" for each in tried["triggers"]]
+    lines = [
+        f"{each['name']} ({each['schedule_id']}): {each['detail']}" for each in tried["triggers"]
+    ]
     session.answer(tried, "\n".join(lines) or "No routine is triggered by this type of event.")
     raise Exit(not any(each["would_run"] for each in tried["triggers"]))
 
