@@ -19,9 +19,12 @@ def answer(request: Request) -> Reply:
         raise Forbidden("A callback token is only for its own run. Use the address it came with.")
     if request.path == "/openapi.json":
         return json_reply(200, description())
-    check_json(request.event.get("queryStringParameters"), "query")
+    query = request.event.get("queryStringParameters") or {}
+    check_json(query, "query")
     check_json(request.path, "path")
     checked = {
+        # A parameter left blank, as a form or a script's unset variable leaves it, is not given.
+        "queryStringParameters": {name: value for name, value in query.items() if value},
         "body": json.dumps(request.json()),
         "isBase64Encoded": False,
         "headers": request.headers | {"content-type": "application/json"},
