@@ -5,36 +5,16 @@ A new route is covered as it is. A new kind of id needs a line in tests/support/
 
 import re
 from collections import defaultdict
-from typing import NamedTuple
 
 import pytest
 
-from functions.api.json_api import description
 from tests.support.endpoint import Endpoint
 from tests.support.furniture import furnish
 from tests.support.memory_table import MemoryTable
+from tests.support.routes import ALL, body_for, id_for
 from tests.support.world import World
 
-DOCUMENT = description()
 ROLES = ("admin", "operator", "limited operator", "viewer", "agent", "callback")
-VALUES = {
-    "contents": {},
-    "cron": "0 10 * * *",
-    "exit_status": 0,
-    "kind": "webhook",
-    "manifest": {"agents": [{"name": "Declared", "runner": {"kind": "echo"}}]},
-    "owner": {"name": "Sync"},
-    "prepare_url": "http://127.0.0.1/never-called",
-    "role": "viewer",
-    "runner": {"kind": "echo"},
-    "seconds": 5,
-    "status": "succeeded",
-    "url": "http://127.0.0.1/never-called",
-    "confirm": "PAUSE",
-}
-"""For the fields of a body that are required or are among ALSO_SENT. Any other gets a word."""
-ALSO_SENT = ("cron", "confirm", "manifest", "contents", "prepare_url")
-ID_FIELDS = {"agent_ids": "agent_id", "schedule_ids": "schedule_id", "ids": "item_id"}
 
 ADMINS_ALONE = r"POST /api/guilds$|DELETE /api/guilds/{guild_id}$|GET /api/status"
 REPORTS = r".* /api/runs/{run_id}/(result|lease|exit)"
@@ -50,52 +30,6 @@ CACHES = {"triggers"}
 """The kinds of item that a read may write."""
 NO_AGENTS = {"batch", "change", "ledger", "person", "sweep", "token", "upload"}
 """The kinds that an operator of other agents may write."""
-
-
-class Route(NamedTuple):
-    method: str
-    path: str
-
-    def __str__(self):
-        return f"{self.method} {self.path}"
-
-    def among(self, pattern):
-        return bool(re.match(pattern, str(self)))
-
-    @property
-    def operation(self):
-        return DOCUMENT["paths"][self.path][self.method.lower()]
-
-    @property
-    def schema(self):
-        content = self.operation.get("requestBody", {}).get("content", {})
-        name = content.get("application/json", {}).get("schema", {}).get("$ref", "")
-        return DOCUMENT["components"]["schemas"].get(name.rpartition("/")[2], {})
-
-    @property
-    def path_ids(self):
-        return re.findall(r"{(\w+_id)}", self.path)
-
-    @property
-    def path_words(self):
-        """For the parts of its path that are not ids."""
-        named = {p["name"]: p["schema"] for p in self.operation.get("parameters", ())}
-        return {
-            name: named[name].get("enum", ["list_schedules"])[0]
-            for name in re.findall(r"{(\w+)(?<!_id)}", self.path)
-        }
-
-    @property
-    def places(self):
-        """Wherever it takes an id."""
-        query = [p["name"] for p in self.operation.get("parameters", ()) if p["in"] == "query"]
-        named = [("query", name) for name in query]
-        named += [("body", name) for name in self.schema.get("properties", ())]
-        others = [(part, n) for part, n in named if n.endswith("_id") or n in ID_FIELDS]
-        return [("path", name) for name in self.path_ids] + others
-
-
-ALL = [Route(m.upper(), path) for path, methods in DOCUMENT["paths"].items() for m in methods]
 SIGNED = [route for route in ALL if route.among("POST /inbound/")]
 ROUTES = [route for route in ALL if route not in SIGNED]
 
@@ -128,9 +62,9 @@ class Scene:
 
     def send(self, role, route, ids, place=None, instead=None):
         """The reply, and the keys of the items that it changed."""
-        parts = {"path": ids | route.path_words, "query": {}, "body": _body(route, ids)}
+        parts = {"path": ids | route.path_words, "query": {}, "body": body_for(route, ids)}
         if place:
-            parts[place[0]][place[1]] = _id_for(place[1], instead)
+            parts[place[0]][place[1]] = id_for(place[1], instead)
         path = route.path.format(**parts["path"])
         reply = self.callers[role].request(route.method, path, parts["body"], params=parts["query"])
         changed = {item.key for item in self._items.symmetric_difference(self.table)}
@@ -138,21 +72,6 @@ class Scene:
             self.table.partitions = defaultdict(dict, {k: dict(v) for k, v in self._made.items()})
         assert reply.status_code < 500, f"{route} as {role}: {reply.text}"
         return reply, {key for key in changed if key.kind not in CACHES}
-
-
-def _body(route, ids):
-    fields = route.schema.get("properties", {})
-    body = {}
-    for name in (*route.schema.get("required", ()), *filter(fields.get, ALSO_SENT)):
-        is_id = name.endswith("_id") or name in ID_FIELDS
-        body[name] = _id_for(name, ids) if is_id else VALUES.get(name, "word")
-    if "repairs" in body:
-        body["repairs"] = [{"schedule_id": ids["schedule_id"], "token": "word"}]
-    return body
-
-
-def _id_for(name, ids):
-    return [ids[ID_FIELDS[name]]] if name in ID_FIELDS else ids[name]
 
 
 def _without_ids(reply):

@@ -5,9 +5,9 @@ from tests.support.endpoint import Answer
 from tests.support.server import eventually
 
 
-def furnish(api, endpoint, settle=lambda: None):
+def furnish(api, endpoint, settle=lambda: None, guild=None):
     """The ids, by the names that routes give them, and the callback token of the run."""
-    guild = api.guild()
+    guild = guild or api.guild()
     home = f"/api/guilds/{guild['id']}"
     agent = api.agent(guild, endpoint.runner())
     channel = api.post(f"{home}/channels", {"name": "ops", "kind": "webhook", "url": endpoint.url})
