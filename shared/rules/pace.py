@@ -57,12 +57,13 @@ def _pace(cadence: Cadence) -> Pace:
     if cadence.every and not cadence.active_hours:
         return Pace(DAY / cadence.every, cadence.every)
     batches = timetable(lasting, patience=A_GLANCE).batches(int(_SAMPLE_FROM.timestamp()))
-    sample: list[Batch] = []
+    # The sample's start may cut the first batch short, so it counts only if there are few.
+    opening, sample = list(islice(batches, 1)), list[Batch]()
     for base, offsets in batches:
         sample.append((base, offsets))
         if len(sample) > 4 and base + offsets[0] >= _first(sample) + _SAMPLE_DAYS * DAY:
-            break
-    return _pace_of(sample) if sample else Pace(0, 2 * DAY)
+            return _pace_of(sample)
+    return _pace_of(opening + sample) if opening else Pace(0, 2 * DAY)
 
 
 def _pace_of(sample: list[Batch]) -> Pace:

@@ -62,6 +62,7 @@ def test_a_label_names_every_lasting_modifier():
         ({"every": 900, "active_hours": {"from": "09:00", "to": "17:00"}}, 32),
         ({"when": "every other Friday at 9"}, 1 / 14),
         ({"window": WINDOW}, 4),
+        ({"cron": "30 */4 * * *", "timezone": "Europe/Paris"}, 6),
     ],
 )
 def test_fires_a_day_is_the_average(timing, a_day):
