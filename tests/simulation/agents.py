@@ -64,7 +64,7 @@ class Agents:
                 scheduler.sleep(POLL)
                 continue
             data = answer["wake_up"]["data"]
-            manner, work = self._take(agent.url, data["run_id"], data, _UNRULY_WORKER)
+            manner, work = self._take(agent.url, None, data, _UNRULY_WORKER)
             scheduler.sleep(work)
             if manner != "hangs up":
                 output = _ASKING if manner == "asks" else data["run_id"][-10:]

@@ -115,7 +115,8 @@ class Routine:
 class Call(NamedTuple):
     at: float
     url: str
-    webhook_id: str
+    webhook_id: str | None
+    """None for a worker, which fetches its wake-ups."""
     data: dict
     manner: str
 

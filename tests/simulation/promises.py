@@ -61,8 +61,13 @@ def no_agent_works_twice(model, margin):
         arrived = [call for call in run.calls if call.manner not in REFUSALS]
         if len(arrived) > 1 + len(run.times(ASKING)) and not model.agents[run.agent_id].idempotent:
             yield f"Called twice: {run}."
-        if any(call.webhook_id != run.id for call in run.calls):
+        if any(call.webhook_id not in (None, _webhook_id(run, call)) for call in run.calls):
             yield f"{run} was sent under another webhook-id."
+
+
+def _webhook_id(run, call):
+    decision = call.data.get("decision")
+    return f"{run.id}-{decision['id']}" if decision else run.id
 
 
 def a_request_makes_one_run(model, margin):
