@@ -106,6 +106,7 @@ def _row(
         no_next_run=cause,
         waiting_for_agent=routine.waiter_id is not None,
         active_run_id=routine.approval_run_id or routine.active_run_id,
+        awaits_approval=routine.approval_run_id is not None,
         queued=routine.queued,
         last_outcome=_last_outcome(routine, loaded),
         recent=[_OUTCOMES[letter] for letter in routine.recent],

@@ -16,6 +16,8 @@ class Lane(Model):
 class Lanes(Model):
     days: list[CalendarDay]
     lanes: list[Lane]
+    sources: list[str]
+    """Of all the guild's routines, whatever the filters."""
     total: int
     """How many routines have an occurrence, with a lane here or not."""
     next_run_at: datetime | None

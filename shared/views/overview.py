@@ -38,6 +38,8 @@ class Row(Schedule, Standing):
     """Why `next_run_at` is null."""
     waiting_for_agent: bool
     active_run_id: str | None
+    awaits_approval: bool
+    """Whether that run has stopped to ask."""
     queued: int
     last_outcome: LastOutcome | None
     recent: list[Status]

@@ -38,6 +38,8 @@ class Tabs:
         if token:
             reply = context.request.post("/console/sign-in", form={"token": token}, max_redirects=0)
             assert reply.status == 303
+            key = reply.headers["location"].partition("#origin-key=")[2]
+            context.add_init_script(f"if (location.host) localStorage.originKey ??= '{key}'")
         page = context.new_page()
         page.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))

@@ -17,10 +17,10 @@ def words_of(markup):
 
 
 class Console:
-    """Keeps its cookies and its CSRF token. Each reply has `words`, and `to` if it redirects."""
+    """Keeps its cookies and its form keys. Each reply has `words`, and `to` if it redirects."""
 
     def __init__(self, api):
-        self._api, self.cookies, self.csrf = api.using(None), {}, ""
+        self._api, self.cookies, self.csrf, self.origin_key = api.using(None), {}, "", ""
 
     def sign_in(self, token=ADMIN_TOKEN):
         assert self.request("POST", "/console/sign-in", data={"token": token}).status_code == 303
@@ -29,7 +29,7 @@ class Console:
 
     def request(self, method, path, headers=None, **more):
         cookies = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
-        own = {"Cookie": cookies, "Accept-Encoding": "identity"}
+        own = {"Cookie": cookies, "Accept-Encoding": "identity", "X-Origin-Key": self.origin_key}
         reply = self._api.request(method, path, headers=own | (headers or {}), **more)
         for cookie in reply.set_cookies:
             name, _, value = cookie.partition(";")[0].partition("=")
@@ -38,6 +38,8 @@ class Console:
             self.csrf = found[1]
         reply.words = words_of(reply.text)
         reply.to = reply.headers.get("Location") or reply.headers.get("HX-Redirect")
+        if found := re.search(r"#origin-key=(\w+)", reply.to or reply.text):
+            self.origin_key, reply.to = found[1], reply.to and reply.to.removesuffix(found[0])
         return reply
 
     def get(self, path, **params):

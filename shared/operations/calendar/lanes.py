@@ -38,6 +38,7 @@ def lanes(
             )
             for track in drawn[:limit]
         ],
+        sources=sorted({definition.source for _, definition in roster.entries}),
         total=len(drawn),
         next_run_at=soonest(roster, history),
         unreadable=roster.unreadable,
