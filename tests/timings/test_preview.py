@@ -66,7 +66,7 @@ def test_a_label_names_every_lasting_modifier():
     ],
 )
 def test_fires_a_day_is_the_average(timing, a_day):
-    assert fires_a_day(settled(**timing)) == pytest.approx(a_day, rel=0.01)
+    assert fires_a_day(settled(**timing)) == pytest.approx(a_day, rel=0.003)
 
 
 def test_a_save_answers_as_its_preview_did(api, agent):
