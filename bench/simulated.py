@@ -6,6 +6,7 @@ from datetime import timedelta
 from bench.support.contenders import write_herd
 from bench.support.figures import figure, percentile
 from bench.support.modelled_aws import Aws
+from shared.garbage import collect_seldom
 from shared.store.records.runs import Run
 from tests.support.clock import START
 from tests.support.memory_table import MemoryTable
@@ -19,6 +20,7 @@ _TICKS = (85, 145, 205)
 
 
 def run():
+    collect_seldom()
     world = World(MemoryTable())
     write_herd(world, "http://agent.test/", HERD, (START + timedelta(seconds=_DUE)).timestamp())
     filled = world.table

@@ -1,5 +1,6 @@
 """What a wake-up and an idle pass ask of DynamoDB, by its billing rules, counted over SQLite."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +9,7 @@ from bench.support.figures import figure, milliseconds_of, percentile
 from shared.store.records.routines import Routine
 from shared.store.sqlite import SqliteTable
 from shared.store.transaction import Transaction
+from shared.telemetry import logger
 from tests.support.clock import NINE
 from tests.support.endpoint import Answer, Endpoint
 from tests.support.meter import MeteredTable
@@ -16,6 +18,8 @@ from tests.support.world import World
 
 
 def run():
+    os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
+    logger.setLevel("WARNING")
     for measure in (_wake_up, _idle_pass):
         with TemporaryDirectory() as folder:
             measure(World(MeteredTable(SqliteTable(Path(folder, "table")))))
