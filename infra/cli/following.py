@@ -13,6 +13,7 @@ from infra.cli.showing.runs import why_not
 from infra.cli.text import print_json, say, tell
 from infra.cli.times import took
 from shared.rules.errors import Unavailable
+from shared.rules.markers import for_readers
 
 STILL_GOING = 3
 """The exit code when a wait is given up."""
@@ -51,8 +52,8 @@ def report(session: Session, run: Json) -> None:
     """Only the output goes to standard output. Exits with 0 only if the run succeeded."""
     if session.as_json:
         print_json(run)
-    elif run["output"]:
-        say(run["output"])
+    elif output := for_readers(run["output"]):
+        say(output)
     if not run["finished_at"]:
         tell(f"{run['id']} is still {run['status'].replace('_', ' ')}, and goes on.")
         raise Exit(STILL_GOING)

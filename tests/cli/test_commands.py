@@ -79,6 +79,13 @@ def test_a_job_is_handled_by_name_and_its_warning_is_read_first(api, cli, guild)
     assert re.search(r"Backup +backup +At 04:00 .* paused +succeeded", cli.ok("list"))
 
 
+def test_waiting_prints_what_a_channel_would_get(api, cli, agent, endpoint):
+    api.routine(agent)
+    endpoint.will(Answer(body="[SEND] Three new tickets."), Answer(body="[SILENT]"))
+
+    assert [cli.ok("run digest --wait").strip() for _ in range(2)] == ["Three new tickets.", ""]
+
+
 def test_waiting_exits_as_the_run_does(api, cli, guild, agent, endpoint):
     api.routine(agent)
     api.routine(api.agent(guild, {"kind": "pull"}, "Away"), description="Stuck")
