@@ -11,9 +11,10 @@ def console(api):
     return Console(api).sign_in()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
-    # Playwright keeps an event loop running on this thread, which other tests must not meet.
+    # Playwright keeps an event loop running on this thread, in which a `world` cannot call an
+    # agent. So the tests that use a browser have modules to themselves.
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=20_000)
@@ -22,7 +23,7 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def live(browser, tmp_path_factory):
+def live(tmp_path_factory):
     """One real server for all tests. Each makes a guild of its own."""
     server = Server(tmp_path_factory.mktemp("console"))
     yield server.start()

@@ -33,7 +33,6 @@ def test_settings_are_saved_or_kept_with_the_error_beside_the_field(api, console
     typed = form_in(console.get(its("settings"))) | {"usd": "$2.50", "system_prompt": "Be brief."}
 
     refused = console.post(its("settings"), **typed | {"time_limit": "5"})
-    assert refused.status_code == 422
     assert 'id="time_limit-error"' in refused.text
     assert form_in(refused)["system_prompt"] == "Be brief."
 
@@ -83,6 +82,9 @@ def test_a_tight_heartbeat_warns_and_can_be_slowed(api, console, agent, its):
     words = console.get(its("heartbeat")).words
     assert "288 times a day" in words
     assert "1 routine overlaps the heartbeat" in words
+    beat = api.get(f"/api/agents/{agent['id']}/heartbeat")
+    own_page = console.get(at({"id": agent["guild_id"]}, f"routines/{beat['id']}"))
+    assert f'hx-post="{its("heartbeat")}"' in own_page.text
 
     console.act(at({"id": agent["guild_id"]}, f"controls/{routine['id']}/keep-both"))
     assert "overlaps the heartbeat" not in console.get(its("heartbeat")).words

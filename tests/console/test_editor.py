@@ -65,6 +65,33 @@ def routines_of(api, agent):
         ({"style": "advanced", "expression": " 0 6 1 * * "}, {"cron": "0 6 1 * *"}),
         ({"style": "advanced", "expression": "FREQ=WEEKLY;BYDAY=FR"}, {"cron": None}),
         ({"style": "event", "event_type": "ticket.opened"}, {"source": "trigger"}),
+        (
+            {"style": "event", "event_type": "ticket", "event_filter": '{"open": true}'},
+            {"event": {"type": "ticket", "connection": None, "filter": {"open": True}}},
+        ),
+        (
+            {"words": "hourly", "active_from": "09:00", "active_to": "17:00", "active_days": "mon"},
+            {
+                "active_hours": {
+                    "from": "09:00",
+                    "to": "17:00",
+                    "weekdays": ["mon"],
+                    "timezone": "Europe/Paris",
+                }
+            },
+        ),
+        (
+            {"style": "daily", "except_dates": "2027-12-25, 2027-05-01 2027-05-08"},
+            {"except_dates": ["2027-05-01", "2027-05-08", "2027-12-25"]},
+        ),
+        (
+            {"style": "daily", "permissions": "custom", "allow": "read\r\nsearch", "ask": "pay"},
+            {"permissions": {"allow": ["read", "search"], "ask": ["pay"]}},
+        ),
+        (
+            {"style": "daily", "chat": "new", "chat_name": "Prices"},
+            {"post": "new", "chat_name": "Prices"},
+        ),
         ({"words": "hourly", "ends_at": "2027-04-01T12:00"}, {"ends_at": "2027-04-01T10:00:00Z"}),
     ],
 )
@@ -114,6 +141,9 @@ def test_the_guided_form_is_for_the_first_three(api, guild, agent, console):
         ({"style": "daily", "description": " "}, "description"),
         ({"style": "daily", "instruction": "x" * 2001}, "instruction"),
         ({"style": "daily", "writing": "guided"}, "guided_do"),
+        ({"style": "event", "event_type": "a", "event_filter": "priority=high"}, "event_filter"),
+        ({"style": "daily", "except_dates": "25/12"}, "except_dates"),
+        ({"style": "daily", "active_from": "09:00", "active_to": "09:00"}, "active_from"),
         ({"style": "daily", "time_limit": "5"}, "time_limit"),
         ({"style": "daily", "budget_usd": "lots"}, "budget_usd"),
     ],
@@ -124,7 +154,7 @@ def test_a_mistake_is_shown_beside_its_field_and_nothing_typed_is_lost(
     reply = create(name="Kept", **typed)
     again = Fields(reply).sent
 
-    assert reply.status_code == 422
+    assert reply.status_code == 200
     assert f'id="{field}-error"' in reply.text
     assert again["name"] == ["Kept"]
     assert all(
@@ -165,6 +195,25 @@ def test_an_edit_changes_only_what_was_changed(api, guild, agent, console, given
 
     assert routine["label"] in opened.words
     assert api.get(path_of(routine)) == meanwhile | {"description": "Renamed"}
+
+
+def test_a_chat_hours_and_dates_are_set_and_taken_off_again(api, guild, agent, console):
+    chat = api.post(
+        f"/api/guilds/{guild['id']}/chats", {"agent_ids": [agent["id"]], "name": "Desk"}
+    )
+    routine = api.routine(agent)
+    editor = at(guild, f"editor/{routine['id']}")
+
+    def saved(**typed):
+        console.post(editor, **Fields(console.get(editor)).sent | typed)
+        stored = api.get(path_of(routine))
+        return [stored[name] for name in ("chat_id", "except_dates")], bool(stored["active_hours"])
+
+    assert f'<option value="{chat["id"]}">Desk' in console.get(editor).text
+    kept = ([chat["id"], ["2027-12-25"]], True)
+    assert saved(chat=chat["id"], except_dates="2027-12-25", active_from="08:00") == kept
+    assert saved(description="Renamed") == kept
+    assert saved(chat="", except_dates="", active_from="") == ([None, []], False)
 
 
 @pytest.mark.parametrize("timing", [{"every": 5400}, {"at": "2027-03-05T09:00:00Z"}])

@@ -148,7 +148,8 @@ def test_a_jobs_warning_is_read_before_it_is_paused(api, guild, console, endpoin
     assert "Paused." in control(console, guild, job, "pause", acknowledge="on").words
     assert "Paused" in console.get(at(guild, f"routines/{job['id']}")).words
     assert console.get(at(guild, f"editor/{job['id']}")).status_code == 200
-    assert '<option value="sync">' in console.part(at(guild, "routines/rows")).text
+    for part in ("routines/rows", "calendar/grid"):
+        assert '<option value="sync">' in console.part(at(guild, part)).text
 
 
 def test_a_routine_that_paused_itself_shows_its_error(world, api, guild, console, endpoint, rows):

@@ -80,6 +80,8 @@ def test_an_approval_stays_listed_until_it_is_decided(world, api, console, guild
     api.post(f"/api/attention/{api.items(f'{home}/attention')[0]['id']}/resolve")
     [first] = api.items(f"{home}/approvals")
     path = at(guild, f"approvals/{first['run']['id']}")
+    row = console.part(at(guild, "routines/rows"))
+    assert ("Needs approval" in row.words, "data-busy" in row.text) == (True, False)
 
     console.act(f"{path}/deny", id=first["approval"]["id"], note="Too much.")
     assert api.items(f"{home}/approvals") == []

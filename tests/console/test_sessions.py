@@ -1,11 +1,15 @@
 import base64
 import gzip
 import re
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 import requests
 
 from functions.api import handler
+from functions.api.console import pages
+from functions.api.console.catalogue import t
 from functions.api.console.routing import inside
 from shared.operations.sessions import make_admin_link
 from tests.support.api import ADMIN_TOKEN, gateway_event
@@ -41,7 +45,7 @@ def test_a_token_is_taken_as_people_paste_it(api, pasted):
 def test_a_wrong_token_is_refused_beside_its_field_and_not_shown_again(api):
     reply = Console(api).post(SIGN_IN, token="not-the-token")
 
-    assert reply.status_code == 422
+    assert (reply.status_code, reply.set_cookies) == (200, [])
     assert "That token is not valid" in reply.words
     assert "not-the-token" not in reply.text
 
@@ -113,6 +117,23 @@ def test_serve_prints_a_link_that_signs_in(server):
         assert "Welcome to Routines" in browser.get(link, timeout=30).text
 
 
+def test_no_post_but_signing_in_and_joining_goes_without_the_token(guild, console):
+    posts = [
+        "/".join([at(guild) if routes.scope == "guild" else "/console", name.replace("_", "-")])
+        + re.sub(r"\(\?P.*?\)", "x", pattern.pattern)
+        for _, name, _ in iter_modules(pages.__path__)
+        for routes in [import_module(f"{pages.__name__}.{name}").routes]
+        for verb, pattern, _ in routes.rules
+        if verb == "POST"
+    ]
+    open_to_all = [
+        path for path in posts if t("common.stale_form") not in console.request("POST", path).words
+    ]
+
+    assert len(posts) > 50
+    assert open_to_all == ["/console/join", SIGN_IN]
+
+
 def test_a_form_needs_the_token_of_its_own_session(api, guild, console):
     switch, other = at(guild, "controls/switch?to=off"), Console(api).sign_in()
 
@@ -121,6 +142,28 @@ def test_a_form_needs_the_token_of_its_own_session(api, guild, console):
     assert api.get(f"/api/guilds/{guild['id']}")["routines_enabled"]
     console.post(switch)
     assert not api.get(f"/api/guilds/{guild['id']}")["routines_enabled"]
+
+
+def test_on_one_machine_the_cookie_alone_changes_nothing(api, guild, console):
+    without = Console(api)
+    without.cookies = dict(console.cookies)
+    page = without.get(SIGN_IN)
+
+    assert page.path == at(guild, "routines")
+    assert console.origin_key not in page.text
+    assert "sign in again" in without.post(at(guild, "controls/switch?to=off")).words
+    assert api.get(f"/api/guilds/{guild['id']}")["routines_enabled"]
+
+
+def test_two_consoles_on_one_host_keep_their_cookies_apart_and_to_themselves(api):
+    def cookie_at(port):
+        host = {"Host": f"127.0.0.1:{port}"}
+        return (
+            Console(api).request("POST", SIGN_IN, host, data={"token": ADMIN_TOKEN}).set_cookies[0]
+        )
+
+    assert cookie_at(8000).partition("=")[0] != cookie_at(8001).partition("=")[0]
+    assert "Path=/console;" in cookie_at(8000)
 
 
 @pytest.mark.parametrize(
@@ -152,6 +195,16 @@ def test_pages_allow_nothing_inline_and_nothing_from_elsewhere(guild, console):
     assert "unsafe" not in policy
     assert "frame-ancestors 'none'" in policy
     assert page.headers["Cache-Control"] == "no-store"
+
+
+@pytest.mark.parametrize("path", ["routines", "editor", "agents/{id}", "agents/{id}/chat"])
+def test_a_page_asks_for_no_more_files_than_a_new_aws_account_serves(guild, agent, console, path):
+    page = console.get(at(guild, path.format(**agent))).text
+    files = set(re.findall(r'(?<!"icon" href=)"(/console/static/[^"#]+)', page))
+    scripts = {name: console.get(name).text for name in files if "/js/" in name}
+
+    assert len(files) <= 5
+    assert set(re.findall(r'from "(.+)";', "".join(scripts.values()))) == {"./page.js"}
 
 
 def test_static_files_need_no_session_and_are_compressed_and_kept(world, api):

@@ -5,6 +5,8 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from markupsafe import Markup
+
 from functions.api.console.compressing import compressed
 from functions.api.console.routing import ROOT
 from functions.api.replies import Reply
@@ -25,8 +27,9 @@ def asset(name: str) -> str:
     return f"{PREFIX}{_edition()}/{name}"
 
 
-def scripts() -> list[str]:
-    return [asset(name) for name in _files() if name.startswith("js/")]
+def mark() -> Markup:
+    """To be drawn in the page, which saves a request."""
+    return Markup(_files()["mark.svg"].decode())
 
 
 def answer(request: Request) -> Reply:

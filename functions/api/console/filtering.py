@@ -25,6 +25,8 @@ def frame(visit: Visit, view: str, state: dict[str, str]) -> Reply:
     visit.set_cookie("view", view, _A_YEAR)
     choices = {name: dict(entry(f"routines.{name}")) for name in ("source", "status", "health")}
     choices = {"agent_id": {agent.id: agent.name for agent in agents_of(visit)}} | choices
+    if source := state.get("source"):
+        choices["source"].setdefault(source, t("routines.job", source=source))
     for name, known in choices.items():
         if name in state:
             known.setdefault(state[name], state[name])

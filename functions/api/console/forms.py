@@ -51,6 +51,10 @@ class Form:
     def text(self, name: str) -> str | None:
         return self[name].strip() or None
 
+    def items(self, name: str) -> list[str]:
+        """Of a list that is typed with commas or on lines."""
+        return [each.strip() for each in re.split("[,\n]", self[name]) if each.strip()]
+
     def flag(self, name: str) -> bool:
         return self[name] not in ("", "off")
 

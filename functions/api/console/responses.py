@@ -9,7 +9,7 @@ from functions.api.console.routing import address
 from functions.api.console.templating import environment
 from functions.api.console.visits import SESSION, Visit
 from functions.api.replies import Reply, status_of
-from shared.operations.sessions import SESSION_LIFE, start_session
+from shared.operations.sessions import SESSION_LIFE
 from shared.rules.errors import Refusal
 from shared.rules.model import storable
 from shared.vault import same_secret
@@ -27,9 +27,7 @@ class Toast(NamedTuple):
 
 
 def render(visit: Visit, template: str, status: int = HTTPStatus.OK, **context: object) -> Reply:
-    """A page, or a part of one. With a `form` that has errors, a whole page is a 422."""
-    if getattr(context.get("form"), "failed", False) and not visit.partial:
-        status = HTTPStatus.UNPROCESSABLE_ENTITY
+    """A page, or a part of one. A form with errors is a 200 too, or the browser would log it."""
     flash = None if visit.partial else _take_flash(visit)
     body = environment().get_template(template).render(context, visit=visit, flash=flash)
     headers = {"Content-Type": "text/html; charset=utf-8"}
@@ -69,14 +67,12 @@ def refused(visit: Visit, refusal: Refusal) -> Reply:
     return _toast(visit, Toast(refusal.detail, *link, tone="bad"))
 
 
-def sign_in(visit: Visit, token: str, to: str | None = None) -> Reply:
-    """Start a session for the holder of this token."""
-    return enter_session(visit, start_session(visit.rt, token), to)
-
-
-def enter_session(visit: Visit, secret: str, to: str | None = None) -> Reply:
+def enter_session(visit: Visit, secret: str, to: str | None = None) -> str:
+    """The address to go on to. Its fragment, which no server is sent, hands over the origin key."""
+    visit.session = secret
     visit.set_cookie(SESSION, secret, int(SESSION_LIFE.total_seconds()))
-    return redirect(visit, to or address())
+    to = (to or address()).partition("#")[0]
+    return f"{to}#origin-key={visit.origin_key}" if visit.origin_key else to
 
 
 def _toast(visit: Visit, toast: Toast) -> Reply:

@@ -25,10 +25,6 @@ def budget_given(form: Form) -> dict[str, object]:
     return {"usd": form.amount("usd"), "runs": form.whole("runs")}
 
 
-def lines_of(form: Form, name: str) -> list[str]:
-    return [each.strip() for each in form[name].replace(",", "\n").split("\n") if each.strip()]
-
-
 def as_shown(settings: Model) -> dict[str, str]:
     """The value of a hidden field, by which `altered` knows what the form began with."""
     values = settings.model_dump(mode="json")

@@ -3,9 +3,9 @@
 from functions.api.console import assets
 from functions.api.console.catalogue import t
 from functions.api.console.compressing import compressed
-from functions.api.console.responses import redirect, refused
+from functions.api.console.responses import Toast, done, redirect, refused
 from functions.api.console.routing import address, find, inside
-from functions.api.console.visits import Visit, current
+from functions.api.console.visits import SESSION, Visit, current
 from functions.api.replies import Reply
 from functions.api.requests import Request
 from shared.rules.errors import Forbidden, Refusal, Unauthenticated, Unavailable
@@ -57,6 +57,10 @@ def _route(visit: Visit) -> Reply:
             raise Unauthenticated(t("sign_in.needed"))
         if method == "POST" and not visit.holds_csrf_token():
             raise Forbidden(t("common.stale_form"), code="csrf")
+        if method == "POST" and not visit.holds_origin_key():
+            visit.set_cookie(SESSION, "", 0)
+            said = Toast(t("sign_in.again"), tone="bad")
+            return done(visit, said, address("sign-in", next=visit.came_from))
         if match.guild_id:
             visit.enter(match.guild_id)
     visit.page = match.page

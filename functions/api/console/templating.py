@@ -49,7 +49,7 @@ def environment() -> Environment:
         "now": lambda: current.get().now,
         "csrf_token": lambda: current.get().csrf_token(),
         "asset": assets.asset,
-        "scripts": assets.scripts,
+        "mark": assets.mark,
     }
     for name in ("day", "clock", "moment", "exact", "span", "milliseconds", "when", "live"):
         made.filters[name] = getattr(times, name)

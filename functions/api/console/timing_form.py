@@ -1,5 +1,6 @@
 """The editor's ways of saying when, to a timing and back."""
 
+import json
 import re
 from collections.abc import Callable
 from datetime import datetime
@@ -45,6 +46,7 @@ def timing_aliases(form: Form) -> dict[str, str]:
     """Whatever is wrong with the timing is shown beside the field that it was typed in."""
     main = _MAIN_FIELD.get(form["style"], "style")
     parts = {f"window.{name}": name for name in ("timezone", "start", "end", "max_wakes")}
+    parts |= {f"event.{name}": f"event_{name}" for name in ("connection", "filter")}
     return dict.fromkeys(TIMING_KEYS, main) | parts | {"weekdays": "weekdays"}
 
 
@@ -68,7 +70,9 @@ def _in_a_style(cadence: Cadence) -> Fields:
     if window := cadence.window:
         return {"style": "window", **dict(window)}
     if event := cadence.event:
-        return {"style": "event", "event_type": event.type}
+        wanted = json.dumps(event.filter, ensure_ascii=False) if event.filter else ""
+        told = {"event_type": event.type, "event_connection": event.connection}
+        return {"style": "event", "event_filter": wanted, **told}
     if cadence.every:
         return {"words": f"every {duration(cadence.every)}"}
     if cadence.at:
@@ -119,11 +123,22 @@ def _advanced(form: Form) -> Fields:
     return {"rrule" if "=" in text else "cron": text}
 
 
+def _event(form: Form) -> Fields:
+    given = {"type": _needed(form, "event_type"), "connection": form.text("event_connection")}
+    try:
+        wanted = json.loads(form.text("event_filter") or "null")
+    except (ValueError, RecursionError):
+        wanted = False
+    if not isinstance(wanted, dict | None):
+        raise Invalid(f"event_filter: {t('editor.not_a_filter')}", field="event_filter")
+    return {"event": given | {"filter": wanted or None}}
+
+
 _READERS: dict[str, Callable[[Form], Fields]] = {
     "words": lambda form: {"when": _needed(form, "words")},
     "daily": lambda form: _cron(form, "daily_time", "*"),
     "weekly": _weekly,
     "window": _window,
     "advanced": _advanced,
-    "event": lambda form: {"event": {"type": _needed(form, "event_type")}},
+    "event": _event,
 }

@@ -1,5 +1,6 @@
 """One request to the console: who is asking, for which guild, and what they sent."""
 
+import re
 import secrets
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -11,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 from functions.api.console.catalogue import t
 from functions.api.console.forms import Form
-from functions.api.console.routing import address, inside
+from functions.api.console.routing import ROOT, address, inside
 from functions.api.requests import Request
 from shared.operations.access import require_admin, require_operator
 from shared.operations.callers import Caller, Repeatable
@@ -45,10 +46,11 @@ class Visit:
             or request.headers.get("x-forwarded-proto") == "https"
         )
         self.new_cookies: list[str] = []
+        self.session = self.cookie(SESSION)
 
     @cached_property
     def signed_in(self) -> Caller | None:
-        return session_caller(self.rt, self.cookie(SESSION))
+        return session_caller(self.rt, self.session)
 
     @property
     def caller(self) -> Caller:
@@ -119,12 +121,20 @@ class Visit:
 
     def cookie_name(self, name: str) -> str:
         """With the prefix, no other host and no plain connection can set it."""
-        return f"__Host-routines-{name}" if self.secure else f"routines-{name}"
+        if self.secure:
+            return f"__Host-routines-{name}"
+        # A browser keeps one set of cookies for all of a host's ports.
+        port = re.search(r":(\d{1,5})$", self.request.headers.get("host", ""), re.ASCII)
+        return f"routines-{port[1]}-{name}" if port else f"routines-{name}"
+
+    @property
+    def cookie_scope(self) -> str:
+        return "Path=/; SameSite=Lax; Secure" if self.secure else f"Path={ROOT}; SameSite=Lax"
 
     def set_cookie(self, name: str, value: str, seconds: int | None) -> None:
         """Zero seconds deletes it, and None keeps it until the browser closes."""
-        parts = [f"{self.cookie_name(name)}={value}", "Path=/", "HttpOnly", "SameSite=Lax"]
-        parts += ["Secure"] * self.secure + [f"Max-Age={seconds}"] * (seconds is not None)
+        parts = [f"{self.cookie_name(name)}={value}", self.cookie_scope, "HttpOnly"]
+        parts += [f"Max-Age={seconds}"] * (seconds is not None)
         self.new_cookies.append("; ".join(parts))
 
     def csrf_token(self) -> str:
@@ -135,8 +145,22 @@ class Visit:
         given = self.request.headers.get("x-csrf-token") or self.form["csrf"]
         return same_secret(given, self._csrf(given.partition(".")[0]))
 
+    @property
+    def origin_key(self) -> str:
+        """What a change needs beside the cookie, on one machine. Empty when deployed.
+
+        Any server on the same host can get a browser to send it the cookie. The key is handed over
+        only at sign-in, and kept in the browser's storage, which belongs to one port.
+        """
+        local = self.rt.settings.reach == "local"
+        return self.rt.vault.sign("origin", self.session) if local and self.session else ""
+
+    def holds_origin_key(self) -> bool:
+        given = self.request.headers.get("x-origin-key") or self.form["origin_key"]
+        return not self.origin_key or same_secret(given, self.origin_key)
+
     def _csrf(self, salt: str) -> str:
-        return f"{salt}.{self.rt.vault.sign('csrf', f'{salt} {self.cookie(SESSION)}')[:32]}"
+        return f"{salt}.{self.rt.vault.sign('csrf', f'{salt} {self.session}')[:32]}"
 
 
 def _reason(require: Callable[[], None]) -> str | None:

@@ -16,12 +16,13 @@ from functions.api.console.routine_form import (
     timing_changes_in,
 )
 from functions.api.console.routing import Routes, inside
-from functions.api.console.timing_form import Fields, timing_aliases
+from functions.api.console.timing_form import timing_aliases
 from functions.api.console.visits import Visit
 from functions.api.replies import Reply
 from shared.engine.snapshot import Options, resolve_options
 from shared.operations.access import local_zone, visible_agent, visible_routine
 from shared.operations.channels import list_channels
+from shared.operations.chats import list_chats
 from shared.operations.heartbeats import set_heartbeat
 from shared.operations.previews import Preview, Question, preview
 from shared.operations.roster import read_roster
@@ -35,6 +36,7 @@ from shared.views.schedules import Schedule, schedule_view
 
 routes = Routes()
 _GUIDED_AT_FIRST = 3
+_CHATS_READ = 100
 
 
 @routes.get()
@@ -98,21 +100,13 @@ def edit(visit: Visit, schedule_id: str) -> Reply:
 def save(visit: Visit, schedule_id: str) -> Reply:
     form, routine = visit.form, schedule_view(visible_routine(visit.caller, schedule_id)[2])
     with form.trying(_aliases(form)):
-        patch = _keeping_filter(changes_in(form, new=False), routine)
-        return _saved(visit, revise(visit, schedule_id, patch))
+        return _saved(visit, revise(visit, schedule_id, changes_in(form, new=False)))
     return _editor(visit, form, routine)
 
 
 def _aliases(form: Form) -> dict[str, str]:
     guided = {"instruction": "guided_do"} if form["writing"] == "guided" else {}
     return ALIASES | timing_aliases(form) | guided
-
-
-def _keeping_filter(patch: Fields, routine: Cadence) -> Fields:
-    """The form has an event's type alone."""
-    if "event" not in patch or not routine.event:
-        return patch
-    return patch | {"event": routine.event.model_dump() | patch["event"]}
 
 
 def _saved(visit: Visit, routine: Schedule) -> Reply:
@@ -135,8 +129,17 @@ def _editor(visit: Visit, form: Form, routine: Schedule | None, first: bool = Fa
         back=inside(form["back"]) or visit.url("routines"),
         agents=[(agent.id, agent.name) for agent in (own if own and not routine else agents)],
         channels=sorted(names),
+        chats=_chats(visit, form["chat"]),
+        tools={agent.id: [tool.name for tool in agent.tools] for agent in agents if agent.tools},
         **_foreseen(visit, form, routine.id if routine else None),
     )
+
+
+def _chats(visit: Visit, chosen: str) -> dict[str, str]:
+    """The latest that people began, and the chosen one however old, so that saving keeps it."""
+    latest = list_chats(visit.caller, visit.guild_id, limit=_CHATS_READ).items
+    names = {chat.id: chat.name for chat in latest if not chat.schedule_id or chat.id == chosen}
+    return ({chosen: t("editor.chat.older")} if chosen not in ("", "new") else {}) | names
 
 
 def _foreseen(visit: Visit, form: Form, schedule_id: str | None) -> dict[str, Any]:
@@ -168,8 +171,7 @@ def _preview(visit: Visit, form: Form, current: Cadence | None) -> Preview:
     changes = timing_changes_in(form, new=not current)
     if not current:
         return preview(visit.caller, Question.parse(changes | {"agent_id": form["agent_id"]}))
-    patch = Cadence.parse(_keeping_filter(changes, current))
-    cadence = amend(current, patch, now=visit.now, local_zone=current.zone_name)
+    cadence = amend(current, Cadence.parse(changes), now=visit.now, local_zone=current.zone_name)
     return preview(visit.caller, Question.showing(cadence, paused_until=None, skip_through=None))
 
 

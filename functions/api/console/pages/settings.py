@@ -32,11 +32,11 @@ def save(visit: Visit) -> Reply:
             "instruction_limit": form.whole("instruction_limit"),
             "budget": common.budget_given(form),
             "notification_channel": form.text("notification_channel"),
-            "withdrawn_tools": common.lines_of(form, "withdrawn_tools"),
+            "withdrawn_tools": form.items("withdrawn_tools"),
             "withdrawn_permissions": form.all("withdrawn_permissions"),
         }
         if "allowed_targets" in form:
-            given["allowed_targets"] = common.lines_of(form, "allowed_targets")
+            given["allowed_targets"] = form.items("allowed_targets")
         update_guild(visit.caller, guild.id, GuildPatch.parse(common.altered(form, given)))
         return done(visit, t("settings.saved"), visit.url("settings"))
     return _page(visit, form)

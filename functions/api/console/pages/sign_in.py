@@ -2,11 +2,11 @@
 
 from functions.api.console.catalogue import t
 from functions.api.console.forms import Form
-from functions.api.console.responses import enter_session, redirect, render, sign_in
+from functions.api.console.responses import enter_session, redirect, render
 from functions.api.console.routing import Routes, address, inside
 from functions.api.console.visits import Visit
 from functions.api.replies import Reply
-from shared.operations.sessions import follow_link
+from shared.operations.sessions import follow_link, start_session
 from shared.rules.errors import Forbidden, Unauthenticated
 
 routes = Routes("public")
@@ -16,7 +16,7 @@ routes = Routes("public")
 def show(visit: Visit) -> Reply:
     key, to = visit.query["key"], inside(visit.query["next"])
     if key and visit.request.method == "GET" and (secret := follow_link(visit.rt, key)):
-        return enter_session(visit, secret, to)
+        return redirect(visit, enter_session(visit, secret, to))
     if visit.signed_in:
         return redirect(visit, to or address())
     return render(visit, "sign_in/page.html", form=Form({"next": to}), spent=bool(key))
@@ -27,7 +27,7 @@ def submit(visit: Visit) -> Reply:
     form = Form({"next": inside(visit.form["next"])})
     token = visit.form["token"].strip().removeprefix("Bearer ").strip("\"' ")
     try:
-        return sign_in(visit, token, form["next"])
+        return redirect(visit, enter_session(visit, start_session(visit.rt, token), form["next"]))
     except Unauthenticated:
         form.errors["token"] = t("sign_in.wrong")
     except Forbidden as refusal:

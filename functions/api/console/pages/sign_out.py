@@ -12,6 +12,6 @@ routes = Routes("account")
 
 @routes.post()
 def submit(visit: Visit) -> Reply:
-    end_session(visit.rt, visit.cookie(SESSION))
+    end_session(visit.rt, visit.session)
     visit.set_cookie(SESSION, "", 0)
     return done(visit, t("sign_in.signed_out"), address("sign-in"))

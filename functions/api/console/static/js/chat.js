@@ -1,4 +1,4 @@
-// A part reloads as often as its content asks, and a chat sends on Enter and says what comes back.
+// A chat sends on Enter and says what comes back.
 
 import { all, on, whenDrawn } from "./page.js";
 
@@ -6,9 +6,6 @@ const lastSaid = () => all("[data-said]").at(-1);
 let heard = lastSaid()?.id;
 
 whenDrawn(() => {
-  for (const pace of all("[data-part] [data-pace]")) {
-    pace.closest("[data-part]").dataset.every = pace.dataset.pace;
-  }
   const said = lastSaid();
   if (said && said.id !== heard) document.getElementById("chat-news").textContent = said.innerText;
   heard = said?.id;
