@@ -34,6 +34,8 @@ class FireEvent(Model):
     """Claimed runs to carry out."""
     due: tuple[Due, ...] = ()
     """Items to see to when their time comes."""
+    place: int = 0
+    """Which slice of a herd those are. The first holds the guilds that have fewest."""
     watch: bool = False
     """Take over the watch on the due index."""
 
@@ -72,7 +74,7 @@ class Runtime:
 
     def hand_off(self, dues: Sequence[Due]) -> None:
         for start in range(0, len(dues), SLICE):
-            self.fire(FireEvent(due=tuple(dues[start : start + SLICE])))
+            self.fire(FireEvent(due=tuple(dues[start : start + SLICE]), place=start // SLICE))
 
     def fire(self, event: FireEvent) -> None:
         """A failed invoke is only logged: its work is in the due index, where a pass finds it."""

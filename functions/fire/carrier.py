@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import time
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -48,7 +47,7 @@ async def carry_out(rt: Runtime, work: FireEvent, deadline: datetime) -> None:
         if work.runs:
             tasks.create_task(carrier.start_claimed(work.runs))
         if slots := [due for due in work.due if due.key.kind == Routine.kind]:
-            tasks.create_task(carrier.claim(slots))
+            tasks.create_task(carrier.claim(slots, work.place))
         for due in work.due:
             if due.key.kind != Routine.kind:
                 tasks.create_task(carrier.perform_duty(due.key))
@@ -79,29 +78,27 @@ class Carrier:
         except Exception:
             logger.exception("start_failed", run_ids=run_ids)
 
-    async def claim(self, slots: Sequence[Due]) -> None:
+    async def claim(self, slots: Sequence[Due], place: int) -> None:
         try:
-            await self._claim(slots)
+            await self._claim(slots, place)
         except Exception:
             logger.exception("claim_failed")
         finally:
             self._claimed.set()
 
-    async def _claim(self, slots: Sequence[Due]) -> None:
+    async def _claim(self, slots: Sequence[Due], place: int) -> None:
         rt, moment = self._rt, instant_of(max(slots))
         if len(slots) > MOST_CLAIMED_HERE:
             self._turns = rt.turns
-        # A guild with few routines due does not wait for another's herd.
-        rank = min(Counter(due.key.pk for due in slots).values())
 
         def prepare() -> Claiming:
-            with self._turns.take(Stage.PREPARE, rank):
+            with self._turns.take(Stage.PREPARE, place):
                 return Claiming(rt, [due.key for due in slots], moment)
 
         def first_round() -> list[Wake] | None:
             if not rt.clock.wait_until(moment):
                 return None
-            turn.enter_context(self._turns.take(Stage.START, rank))
+            turn.enter_context(self._turns.take(Stage.START, place))
             self._give_way_until = rt.clock.now() + _PATIENCE
             return next(rounds, None)
 

@@ -13,6 +13,8 @@ from shared.engine.leases import write_if_lease_held
 from shared.engine.recovery import recover_if_due
 from shared.rules.errors import Unavailable
 from shared.rules.runs import LEASE, Status
+from shared.runtime import SLICE
+from shared.store.table import Due, Key
 from tests.support.api import path_of
 from tests.support.clock import NINE
 from tests.support.staging import key_of, outcomes, start
@@ -31,6 +33,12 @@ def test_a_run_planned_ahead_starts_when_it_is_written_and_only_once(world, api,
 
     assert (wake.run.status, wake.run.late_ms) == (Status.RUNNING, 2000)
     assert started(twin) == []
+
+
+def test_slices_say_their_place_so_that_small_guilds_stay_first(world):
+    world.rt.hand_off([Due(0, Key("routine#gld", str(n))) for n in range(2 * SLICE + 1)])
+
+    assert [event.place for event in world.invokes] == [0, 1, 2]
 
 
 def test_a_pause_after_the_planning_starts_nothing(world, api, guild, agent):
