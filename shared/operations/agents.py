@@ -110,6 +110,15 @@ def list_agents(
     return Page[AgentView](items=agent_views(caller.rt, shown), next_cursor=cursor)
 
 
+def agent_names(caller: Caller, guild_id: str) -> dict[str, str]:
+    """By id, in order of name, for all that `list_agents` lists. It reads no locks."""
+    if caller.agent_id:
+        return {agent.id: agent.name for agent in list_agents(caller, guild_id).items}
+    visible_guild(caller, guild_id)
+    agents = sorted(caller.rt.store.query(Agent, guild_id), key=lambda each: each.name.casefold())
+    return {agent.id: agent.name for agent in agents if not agent.deleted and not agent.job}
+
+
 def get_agent(caller: Caller, agent_id: str) -> AgentView:
     return agent_views(caller.rt, [visible_agent(caller, agent_id)[1]])[0]
 

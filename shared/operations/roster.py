@@ -15,13 +15,14 @@ from shared.operations.callers import Caller
 from shared.operations.overlaps import overlaps_among
 from shared.rules.days import Days
 from shared.rules.errors import Invalid, Unavailable
+from shared.rules.ids import guild_of
 from shared.rules.jobs import source_name
 from shared.rules.timings.base import listed
 from shared.runtime import Runtime
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Guild
 from shared.store.records.routines import Definition, Entry, Routine
-from shared.store.table import Range
+from shared.store.table import Item, Range
 from shared.views.agents import AgentName
 from shared.views.health import health_of
 from shared.views.overview import RowStatus
@@ -145,12 +146,22 @@ class Roster:
         return {side for each in overlaps for side in (each.schedule_id, each.heartbeat_id)}
 
 
-def read_roster(caller: Caller, guild_id: str, noun: str = "guild") -> Roster:
+def read_roster(caller: Caller, guild_id: str) -> Roster:
     """A routine that cannot be read is named and left out. It never hides the others."""
-    guild, store = visible_guild(caller, guild_id, noun), caller.rt.store
-    now = caller.rt.clock.now()
-    items = list(store.items(Range(Routine.partition(guild_id))))
-    stored = {agent.id: agent for agent in store.query(Agent, guild_id)}
+    guild, now = visible_guild(caller, guild_id), caller.rt.clock.now()
+    items = list(caller.rt.store.items(Range(Routine.partition(guild_id))))
+    return _roster(caller.rt, guild, now, items)
+
+
+def roster_of_one(caller: Caller, schedule_id: str) -> Roster:
+    """With every agent but no other routine, and not this one either once it is deleted."""
+    guild, now = visible_guild(caller, guild_of(schedule_id), "schedule"), caller.rt.clock.now()
+    items = caller.rt.store.table.get_many([Routine.key_of(guild.id, schedule_id)])
+    return _roster(caller.rt, guild, now, items)
+
+
+def _roster(rt: Runtime, guild: Guild, now: datetime, items: list[Item]) -> Roster:
+    stored = {agent.id: agent for agent in rt.store.query(Agent, guild.id)}
     routines: list[Routine] = []
     for item in items:
         with suppress(ValidationError, Unavailable):
@@ -159,14 +170,14 @@ def read_roster(caller: Caller, guild_id: str, noun: str = "guild") -> Roster:
     agents = {name: agent for name, agent in stored.items() if not agent.deleted} | lost
     gone = {each.id for each in routines if each.expired(now) or each.agent_id not in agents}
     routines = [routine for routine in routines if routine.id not in gone]
-    definitions = readable_definitions(caller.rt, guild_id, {r.definition_id for r in routines})
+    definitions = readable_definitions(rt, guild.id, {r.definition_id for r in routines})
     entries = [
         Entry(routine, definitions[routine.definition_id])
         for routine in routines
         if routine.definition_id in definitions
     ]
     unreadable = {item.key.sk for item in items} - gone - {entry.routine.id for entry in entries}
-    return Roster(caller.rt, guild, now, agents, entries, sorted(unreadable))
+    return Roster(rt, guild, now, agents, entries, sorted(unreadable))
 
 
 def readable_definitions(rt: Runtime, guild_id: str, ids: Collection[str]) -> dict[str, Definition]:

@@ -31,9 +31,7 @@ class Sum(Model):
 
     @classmethod
     def of(cls, tallies: Sequence[Tally], **more: Any) -> Self:
-        columns = dict(zip(Tally._fields, zip(*tallies, strict=True), strict=False))
-        sums: dict[str, Any] = {name: sum(columns.get(name, ())) for name in _SUMMED}
-        total = Tally("", **sums)
+        total = added_up(tallies)
         cost_usd = round(total.cost_usd, 8) if total.priced else None
         unmeasured = max(0, total.succeeded + total.failed - total.priced)
         timed = total.slots_succeeded + total.slots_failed
@@ -48,7 +46,7 @@ class Sum(Model):
             input_tokens=total.input_tokens if total.metered else None,
             output_tokens=total.output_tokens if total.metered else None,
             mean_late_ms=round(total.late_ms / timed) if timed else None,
-            worst_late_ms=max(columns["worst_late_ms"]) if timed else None,
+            worst_late_ms=total.worst_late_ms if timed else None,
             **more,
         )
 
@@ -72,6 +70,16 @@ class Totals(Model):
     agents: list[NamedSum]
     """The dearest first, as are the schedules."""
     schedules: list[NamedSum]
+
+
+def added_up(tallies: Sequence[Tally]) -> Tally:
+    """One that stands for them all in any sum, under the ids of the first."""
+    if len(tallies) < 2:
+        return tallies[0] if tallies else Tally("")
+    columns = dict(zip(Tally._fields, zip(*tallies, strict=True), strict=True))
+    sums: dict[str, Any] = {name: sum(columns[name]) for name in _SUMMED}
+    sums["worst_late_ms"] = max(columns["worst_late_ms"])
+    return Tally(tallies[0].agent_id, tallies[0].schedule_id, **sums)
 
 
 def _in_words(cost_usd: float | None, unmeasured: int) -> str:

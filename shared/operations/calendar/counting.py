@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, datetime
+from itertools import compress
 
 from shared.operations.calendar.tracks import Track
 from shared.rules.days import Period
@@ -37,10 +38,10 @@ def _finished(tallies: list[Tally]) -> Counter[str]:
 def _add(counts: dict[date, Counter[str]], period: Period, track: Track) -> None:
     past = dict.fromkeys(period.piece_days, 0)
     for tense, pieces in track.slots.items():
-        for day, slots in zip(period.piece_days, pieces, strict=True):
+        for day, slots in compress(zip(period.piece_days, pieces, strict=True), pieces):
             if tense == "past":
                 past[day] += slots
-            elif slots and day in counts:
+            elif day in counts:
                 counts[day][tense] += slots
     for day, tally in track.tallies:
         at_random = max(0, len(tally.unforeseen) - tally.event_runs) if tally.unforeseen else 0

@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import merge
 from itertools import islice, takewhile
-from operator import attrgetter
+from operator import add, attrgetter
 from typing import Literal, NamedTuple
 
 from shared.operations.calendar.lives import FOREVER, REACH, TICK, History, Life, Stretch
@@ -15,6 +15,7 @@ from shared.operations.roster import Roster
 from shared.rules.days import Period
 from shared.rules.ids import first_id_at, instant_in, slot_run_id, with_guild
 from shared.rules.planning import runs_left
+from shared.rules.timetable import Timetable
 from shared.rules.timings.window import Band
 from shared.store.records.runs import Run, RunList
 from shared.store.records.tallies import Tally
@@ -73,12 +74,9 @@ class Track:
         found: dict[Tense, list[int]] = {}
         for leg in self._legs_within(edges[0], edges[-1]):
             first, last = self.period.piece_of(leg.since), self.period.piece_of(leg.until - TICK)
-            counts = leg.stretch.timetable.counts(
-                [leg.since, *edges[first + 1 : last + 1], leg.until]
-            )
+            counts = _slots_in(leg, edges[first + 1 : last + 1], self._present)
             pieces = found.setdefault(leg.tense, [0] * (len(edges) - 1))
-            for piece, count in enumerate(counts, first):
-                pieces[piece] += count
+            pieces[first : last + 1] = map(add, pieces[first : last + 1], counts)
         return found
 
     @cached_property
@@ -140,11 +138,11 @@ class Track:
     @cached_property
     def _legs(self) -> list[Leg]:
         present, last = self._present, self.life.last
-        timed = [each for each in self.life.stretches if not each.definition.cadence.window]
+        timed = filter(_has_slots, self.life.stretches)
         legs = [
             Leg(each, each.slots_from, min(each.slots_until, present), "past") for each in timed
         ]
-        if self._has_future and not last.definition.cadence.window:
+        if self._has_future and _has_slots(last):
             runs_from = self._runs_from
             legs.append(Leg(last, present, self._cut(present, runs_from, self._stopped), "paused"))
             legs.append(Leg(last, runs_from, self._cut(runs_from, FOREVER, True), "upcoming"))
@@ -181,7 +179,7 @@ class Track:
 
     def _empty_bands(self, stretch: Stretch) -> Iterator[Mark]:
         until = min(stretch.slots_until, self._present)
-        runs = [mark.at for mark in self._known_runs]
+        runs = list(map(instant_in, self._known_runs))
         crowded = {day for day, tally in self.tallies + self.margins if tally.overflows}
         for opens, closes in self._bands_of(stretch, stretch.since):
             if closes >= until:
@@ -208,21 +206,22 @@ class Track:
         return sum(band.closes <= opens for band in islice(earlier, most))
 
     @cached_property
-    def _known_runs(self) -> list[Mark]:
-        """Its runs that no timing names, as far as its counts and its own record name them."""
+    def _known_runs(self) -> list[str]:
+        """Ids of its runs that no timing names, as far as its counts and its record have them."""
         guild_id = self.roster.guild.id
         ends = (end for _, tally in self.tallies + self.margins for end in tally.unforeseen)
         ids = {with_guild("run", guild_id, end) for end in ends}
         ids.update(run.id for run in self.in_flight)
-        return [Mark(instant_in(run_id), "past", run_id) for run_id in sorted(ids)]
+        return sorted(ids)
 
     @cached_property
-    def _runs_asked_for(self) -> list[Mark]:
-        return self._asked_for(self._known_runs)
+    def _runs_asked_for(self) -> list[str]:
+        ids, bounds = self._known_runs, (self.period.start, self.period.end)
+        return ids[slice(*(bisect_left(ids, at, key=instant_in) for at in bounds))]
 
     @cached_property
     def _overflowing(self) -> list[tuple[date, Tally]]:
-        return [(day, tally) for day, tally in self.tallies if tally.overflows]
+        return [(day, each) for day, each in self.tallies if each.unforeseen and each.overflows]
 
     @cached_property
     def _known_until(self) -> datetime:
@@ -232,11 +231,12 @@ class Track:
 
     def _run_marks(self) -> Iterator[Mark]:
         """The index is asked only on reaching a day with more such runs than its count names."""
+        known = map(_mark_of, self._runs_asked_for)
         if not self._overflowing or not self.may_look_up:
-            yield from self._runs_asked_for
+            yield from known
             return
         period, crowded = self.period, self._overflowing[0][0]
-        yield from (each for each in self._runs_asked_for if each.at <= self._known_until)
+        yield from (each for each in known if each.at <= self._known_until)
         dawn = period.edges[period.piece_days.index(crowded)]
         yield from self._listed_runs(max(period.start, dawn))
 
@@ -248,12 +248,35 @@ class Track:
         )
         within = Range(self.life.id, after, before, limit=2 * MOST_A_ROUTINE)
         for key in self.roster.rt.store.table.listed(RunList.ROUTINE, within):
-            run_id = key.pk.partition("#")[2]
-            yield Mark(instant_in(run_id), "past", run_id)
+            yield _mark_of(key.pk.partition("#")[2])
 
     def _asked_for(self, marks: list[Mark]) -> list[Mark]:
         start, end = self.period.start, self.period.end
         return [m for m in marks if m.at < end and (m.until or m.at + TICK) > start]
+
+
+def _slots_in(leg: Leg, within: list[datetime], present: datetime) -> list[int]:
+    """For each piece that it touches. One cut at the present will not be asked for again."""
+    table, cuts = leg.stretch.timetable, (leg.since, *within, leg.until)
+    head, tail = leg.since == present, leg.until == present
+    if len(whole := cuts[head : len(cuts) - tail]) < 2:
+        return table.counts(cuts)
+    before, after = table.counts(cuts[:2] * head), table.counts(cuts[-2:] * tail)
+    return [*before, *_counts(table, whole), *after]
+
+
+@lru_cache(maxsize=2048)
+def _counts(table: Timetable, cuts: tuple[datetime, ...]) -> tuple[int, ...]:
+    """A timetable never changes, and routines with the same timing share one."""
+    return tuple(table.counts(cuts))
+
+
+def _has_slots(stretch: Stretch) -> bool:
+    return not (stretch.definition.cadence.window or stretch.definition.cadence.event)
+
+
+def _mark_of(run_id: str) -> Mark:
+    return Mark(instant_in(run_id), "past", run_id)
 
 
 def _once_each(marks: Iterable[Mark]) -> Iterator[Mark]:

@@ -6,12 +6,11 @@ from shared.operations.access import local_zone
 from shared.operations.calendar.lives import TICK, Life, read_history
 from shared.operations.calendar.reading import calendar_of
 from shared.operations.callers import Caller
-from shared.operations.roster import Filters, Roster, read_roster
+from shared.operations.roster import Filters, Roster, roster_of_one
 from shared.rules.budgets import dollars
 from shared.rules.cadence import label_of
 from shared.rules.days import DAY, Period, midnight
 from shared.rules.errors import NotFound
-from shared.rules.ids import guild_of
 from shared.rules.moments import read_moment
 from shared.rules.zones import wall_time, zone
 from shared.views.calendar import Explanation, Occurrence
@@ -34,7 +33,7 @@ def why(caller: Caller, schedule_id: str, when: str) -> Explanation:
 
     `when` is read in the routine's zone, as its label tells the time, or else in the caller's.
     """
-    roster = read_roster(caller, guild_of(schedule_id), "schedule")
+    roster = roster_of_one(caller, schedule_id)
     kept_since = roster.now - caller.rt.settings.history
     history = read_history(roster, Filters(schedule_id=schedule_id), kept_since)
     if [life.id for life in history.lives] != [schedule_id]:
