@@ -4,10 +4,12 @@ import hashlib
 import re
 import secrets
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 _PART = 10
 _DIGITS = "0123456789abcdefghijklmnopqrstuv"
 _PAIRS = [high + low for high in _DIGITS for low in _DIGITS]
+_EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
 _ID = re.compile(r"[a-z]{3}_([0-9a-v]{10})[0-9a-v]{0,20}")
 
 
@@ -36,9 +38,10 @@ def first_id_at(prefix: str, guild_id: str, at: datetime) -> str:
 
 
 def slot_run_id(schedule_id: str, slot: datetime) -> str:
-    return timed_id("run", guild_of(schedule_id), slot, schedule_id)
+    return first_id_at("run", guild_of(schedule_id), slot) + slot_run_ending(schedule_id)
 
 
+@lru_cache(maxsize=2048)
 def slot_run_ending(schedule_id: str) -> str:
     """The `ending_of` every run of one of the routine's slots."""
     return _hashed((schedule_id,))
@@ -50,7 +53,7 @@ def ending_of(any_timed_id: str) -> str:
 
 def instant_in(any_timed_id: str) -> datetime:
     milliseconds = int(without_guild(any_timed_id)[:_PART], 32)
-    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=milliseconds)
+    return _EPOCH + _MILLISECOND * milliseconds
 
 
 def without_guild(any_id: str) -> str:
