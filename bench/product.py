@@ -15,6 +15,7 @@ from typing import NamedTuple
 from bench.support.figures import figure, percentile
 from bench.support.visiting import inhabit, visits
 from functions.api import handler
+from shared.garbage import collect_seldom
 from shared.store.sqlite import SqliteTable
 from shared.store.table import ANY, Action
 from shared.telemetry import logger
@@ -112,9 +113,12 @@ def _measure(routines):
 
 
 def costs_in(world, cast):
+    """With the garbage collector set as a function and `routines serve` set it."""
     watch = Stopwatch(world)
     gc.collect()
-    return {v.name: watch.cost_of(v) for v in visits(watch.api, cast, world.clock.now().date())}
+    gc.freeze()
+    collect_seldom()
+    return {v.name: watch.cost_of(v) for v in visits(watch.api, cast, world.clock.now())}
 
 
 def _accepted(reply):
@@ -131,12 +135,16 @@ def report(small, large):
         for percent in (50, 95):
             took = percentile([costs[name].ms for name in timed], percent)
             figure(f"{routines} routines: p{percent} among them", took, "ms")
-    growing = [name for name in timed if _outgrows_answer(small[name], large[name])]
-    for title, names in (("The slowest", timed[:_SLOWEST]), ("Outgrowing their answers", growing)):
+    growing = [name for name in timed[_SLOWEST:] if _outgrows_answer(small[name], large[name])]
+    for title, names in (
+        ("The slowest", timed[:_SLOWEST]),
+        ("Others that outgrow their answers", growing),
+    ):
         heading = f"{title}, at {SIZES[0]} and {SIZES[1]} routines"
         print(f"\n  {heading:<64}{'ms':>12}{'requests':>12}{'reads':>12}{'KB':>12}")
         for name in names:
-            print(f"  {_short(name):<64}{_columns(small[name], large[name])}")
+            mark = " outgrows" * _outgrows_answer(small[name], large[name])
+            print(f"  {_short(name):<64}{_columns(small[name], large[name])}{mark}")
     print("\n  Refused, and so not timed")
     for name in sorted(large.keys() - timed):
         print(f"  {_short(name):<64}{small[name].status:>7}{large[name].status:>5}")

@@ -8,6 +8,8 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import NamedTuple
 
+from standardwebhooks import Webhook
+
 from bench.support.filling import fill
 from functions.api.console import pages
 from shared.engine.notices import raise_attention
@@ -16,6 +18,7 @@ from shared.store.records.guilds import Guild
 from shared.store.records.notices import News
 from shared.store.transaction import Transaction
 from tests.support import routes
+from tests.support.api import path_of
 from tests.support.chats import DIGEST, REMINDER, Room
 from tests.support.console import Console
 from tests.support.furniture import furnish
@@ -32,6 +35,7 @@ _ARGUMENTS = {
     "action": "edit",
     "name": "Found",
 }
+_FORM = DIGEST | {"name": "Made", "style": "words", "words": "daily at 9am", "confirm": "PAUSE"}
 _PAGE_WORDS = {"state": "on", "name": "welcome"}
 _VIEWS = {
     "GET /api/guilds/{guild_id}/calendar": ["from={month_ago}&to={today}"],
@@ -46,9 +50,10 @@ _VIEWS = {
 
 class Cast(NamedTuple):
     ids: list[dict[str, str]]
-    """Those of a routine with a month behind it, and then those of a furnished guild."""
-    agent_token: str
-    callback_token: str
+    """First those of a routine with a month behind it, then others in the states that some need."""
+    tokens: list[str]
+    """First that routine's agent's, then a worker's and runs' callback tokens."""
+    connection: dict
 
 
 class Visit(NamedTuple):
@@ -60,7 +65,7 @@ class Visit(NamedTuple):
 def inhabit(world, endpoint, routines):
     """Besides its runs: a chat for every five routines, and an item and an event for each."""
     filled, api = fill(world, routines=routines - _FURNITURE * (routines > 100)), world.api
-    guild, agent = filled.guild, filled.agents[0]
+    guild, agent = filled.guild, filled.agents[1]
     ids, callback = furnish(api, endpoint, world.drain, guild)
     listed = api.get(f"/api/guilds/{guild['id']}/schedules")
     for each in filled.agents * 2:
@@ -75,17 +80,53 @@ def inhabit(world, endpoint, routines):
         world.rt.commit_each([tx])
     world.drain()
     api.patch(f"/api/agents/{agent['id']}", {"coach": True})
-    routine = next(each for each in listed if each["description"] == "Routine 2")
+    routine = next(each for each in listed if each["description"] == "Routine 12")
     used = ids | {"agent_id": agent["id"], "schedule_id": routine["id"]}
-    token = api.acting_as(guild, "agent", agent_id=agent["id"]).token
-    return Cast([used, ids], token, callback)
+    hold = api.post(f"/api/agents/{filled.agents[2]['id']}/busy", {"seconds": 3600})
+    held = ids | {"agent_id": filled.agents[2]["id"], "hold_id": hold["id"]}
+    own = api.acting_as(guild, "agent", agent_id=agent["id"])
+    running, worker, wake_up = _fetched(world, guild, "Working")
+    asking, _, halted = _fetched(world, guild, "Asking")
+    result = {"status": "waiting_for_approval", "approval": {"tool": "refund"}}
+    api.using(halted["callback"]["token"]).post(f"/api/runs/{halted['run_id']}/result", result)
+    return Cast(
+        [used, ids, held, ids | running, ids | asking],
+        [own.token, worker.token, callback, wake_up["callback"]["token"]],
+        api.post(f"/api/guilds/{guild['id']}/connections", {"name": "signed"}),
+    )
 
 
-def visits(api, cast, today):
-    dates = {"today": today, "month_ago": today - timedelta(days=30)}
+def _fetched(world, guild, name):
+    """A pull agent's run that its worker has taken: the ids, the worker and the wake-up."""
+    api = world.api
+    agent = api.agent(guild, {"kind": "pull"}, name)
+    worker = api.acting_as(guild, "agent", name, agent_id=agent["id"])
+    fetching = f"/api/agents/{agent['id']}/wake-ups"
+    run = api.post(f"{path_of(api.routine(agent))}/run")
+    worker.post(fetching)
+    world.drain()
+    wake_up = worker.post(fetching)["wake_up"]["data"]
+    return {"agent_id": agent["id"], "run_id": run["id"]}, worker, wake_up
+
+
+def visits(api, cast, now):
+    dates = {"today": now.date(), "month_ago": now.date() - timedelta(days=30)}
     yield from _routes(api, cast, dates)
+    yield _signed(api, cast.connection, now)
     yield from _pages(api, cast, dates)
-    yield from _tools(api.using(cast.agent_token), cast.ids[0])
+    yield from _tools(api.using(cast.tokens[0]), cast.ids[0])
+
+
+def _signed(api, connection, now):
+    text = '{"type": "ticket.11"}'
+    headers = {
+        "webhook-id": "msg_1",
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(connection["secret"]).sign("msg_1", now, text),
+    }
+    path = f"/inbound/{connection['id']}"
+    send = partial(api.using(None).request, "POST", path, data=text, headers=headers)
+    return Visit("POST /inbound/{connection_id}, signed", [send])
 
 
 def _views(method, path, dates):
@@ -96,23 +137,27 @@ def _views(method, path, dates):
 
 
 def _routes(api, cast, dates):
-    callers = api, api.using(cast.agent_token), api.using(cast.callback_token)
+    callers = api, *map(api.using, cast.tokens)
     for route in routes.ALL:
+        words = route.path_words | {"name": "schedule_list"}
         for name, path in _views(*route, dates):
             requests = [
-                (route.method, path.format(**ids, **route.path_words), routes.body_for(route, ids))
+                (route.method, path.format(**ids, **words), routes.body_for(route, ids))
                 for ids in cast.ids
             ]
             yield Visit(name, [partial(c.request, *each) for c in callers for each in requests])
 
 
 def _pages(api, cast, dates):
-    """Forms are sent empty, so those that need a field are refused. Their routes are not."""
+    """Every form is sent the same few fields, and so some are refused for want of their own."""
     console = Console(api).sign_in()
-    cookies, form = dict(console.cookies), {"csrf": console.csrf}
+    cookies = dict(console.cookies)
 
-    def send(method, path):
+    def send(method, path, ids):
         console.cookies = dict(cookies)
+        form = _FORM | {"csrf": console.csrf, "agent_id": ids["agent_id"], "id": ids["item_id"]}
+        form["schedule_ids"] = ids["schedule_id"]
+        path = path.format(**ids, **_PAGE_WORDS)
         return console.request(method, path, data=form if method == "POST" else None)
 
     for module in iter_modules(pages.__path__):
@@ -121,8 +166,7 @@ def _pages(api, cast, dates):
         for method, pattern, _ in own.rules:
             rest = re.sub(r"\(\?P<(\w+)>.*?\)", r"{\1}", pattern.pattern)
             for name, path in _views(method, home + rest, dates):
-                addresses = [path.format(**ids, **_PAGE_WORDS) for ids in cast.ids]
-                yield Visit(name, [partial(send, method, address) for address in addresses])
+                yield Visit(name, [partial(send, method, path, ids) for ids in cast.ids])
 
 
 def _tools(api, ids):
