@@ -64,6 +64,13 @@ def test_first_use_from_signing_in_to_a_routine(api, tabs):
     expect(page.locator("[data-row]")).to_contain_text("Morning digest")
 
 
+def test_a_browser_that_has_lost_its_key_signs_in_before_anything_is_typed(guild, page):
+    page.add_init_script("if (location.host) localStorage.originKey = 'lost'")
+    page.goto(at(guild, "settings"), wait_until="commit")
+
+    expect(page).to_have_url(re.compile("sign-in.next=.*settings"))
+
+
 def test_pausing_and_running_by_mouse_and_by_key(api, guild, routine, page):
     page.goto(at(guild, "routines"))
     switch = page.get_by_role("switch", name="Digest is on")

@@ -63,8 +63,8 @@ def refused(visit: Visit, refusal: Refusal) -> Reply:
     if is_part:
         return render(visit, "failed.html", detail=refusal.detail)
     run_id = refusal.facts.get("run_id")
-    link = (t("common.open_run"), visit.url("runs", str(run_id))) if run_id else (None, None)
-    return _toast(visit, Toast(refusal.detail, *link, tone="bad"))
+    link = visit.url("runs", str(run_id)) if run_id else None
+    return _toast(visit, Toast(refusal.detail, t("common.open_run"), link, "bad"))
 
 
 def enter_session(visit: Visit, secret: str, to: str | None = None) -> str:

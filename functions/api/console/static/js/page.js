@@ -45,6 +45,8 @@ if (handedKey) {
 }
 const originKey = () => (root.dataset.keyStart && localStorage.originKey) || "";
 on("formdata", "form[method=post]", (_, { formData }) => formData.set("origin_key", originKey()));
+// If the browser has dropped the key, it is better to sign in again now than after filling in a form.
+if (!originKey().startsWith(root.dataset.keyStart)) document.getElementById("sign-out")?.requestSubmit();
 
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 if (remember("zone", zone) && zone !== root.dataset.zone) location.reload();
