@@ -122,7 +122,9 @@ def costs_in(world, cast):
 
 
 def _accepted(reply):
-    return reply.status_code < 400 and '"refused":true' not in reply.text
+    """A tool's refusal is a 200, and so is a form that is shown again with its errors."""
+    refusals = ('"refused":true', 'role="alert"') if reply.request.method == "POST" else ()
+    return reply.status_code < 400 and not any(each in reply.text for each in refusals)
 
 
 def report(small, large):
@@ -135,7 +137,8 @@ def report(small, large):
         for percent in (50, 95):
             took = percentile([costs[name].ms for name in timed], percent)
             figure(f"{routines} routines: p{percent} among them", took, "ms")
-    growing = [name for name in timed[_SLOWEST:] if _outgrows_answer(small[name], large[name])]
+    outgrowing = {name for name in timed if _outgrows_answer(small[name], large[name])}
+    growing = [name for name in timed[_SLOWEST:] if name in outgrowing]
     for title, names in (
         ("The slowest", timed[:_SLOWEST]),
         ("Others that outgrow their answers", growing),
@@ -143,7 +146,7 @@ def report(small, large):
         heading = f"{title}, at {SIZES[0]} and {SIZES[1]} routines"
         print(f"\n  {heading:<64}{'ms':>12}{'requests':>12}{'reads':>12}{'KB':>12}")
         for name in names:
-            mark = " outgrows" * _outgrows_answer(small[name], large[name])
+            mark = " outgrows" * (name in outgrowing and name not in growing)
             print(f"  {_short(name):<64}{_columns(small[name], large[name])}{mark}")
     print("\n  Refused, and so not timed")
     for name in sorted(large.keys() - timed):
