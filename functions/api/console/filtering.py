@@ -1,8 +1,8 @@
 """What the list and the calendar share: the filters in the address, and the frame around them."""
 
 from functions.api.console.catalogue import entry, t
-from functions.api.console.listing import agents_of
 from functions.api.console.responses import render, with_headers
+from functions.api.console.showing import agent_names
 from functions.api.console.visits import Visit
 from functions.api.replies import Reply
 from shared.operations.roster import Filters
@@ -24,7 +24,7 @@ def frame(visit: Visit, view: str, state: dict[str, str]) -> Reply:
     """The page around either view, whose parts then load by themselves."""
     visit.set_cookie("view", view, _A_YEAR)
     choices = {name: dict(entry(f"routines.{name}")) for name in ("source", "status", "health")}
-    choices = {"agent_id": {agent.id: agent.name for agent in agents_of(visit)}} | choices
+    choices = {"agent_id": agent_names(visit)} | choices
     if source := state.get("source"):
         choices["source"].setdefault(source, t("routines.job", source=source))
     for name, known in choices.items():

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Mapping
 
-from functions.api.console import times
 from functions.api.console.forms import Form
 from functions.api.console.listing import every
 from functions.api.console.visits import Visit
 from shared.operations.channels import list_channels
-from shared.operations.totals import totals
+from shared.operations.totals import total_today
 from shared.rules.model import Model, digest
 from shared.rules.options import Budget
 from shared.views.totals import Sum
@@ -49,5 +48,4 @@ def channel_choices(visit: Visit, chosen: str | None) -> list[tuple[str, str]]:
 
 
 def used_today(visit: Visit, agent_id: str | None = None) -> Sum:
-    today = str(times.local(visit.now, visit.guild.timezone or "UTC").date())
-    return totals(visit.caller, visit.guild_id, today, today, agent_id=agent_id).total
+    return total_today(visit.caller, visit.guild_id, agent_id)

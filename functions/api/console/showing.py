@@ -3,17 +3,17 @@
 import json
 
 from functions.api.console.catalogue import t
-from functions.api.console.listing import agents_of
 from functions.api.console.responses import render, with_headers
 from functions.api.console.visits import Visit
 from functions.api.replies import Reply
+from shared.operations import agents
 
 _REFRESH = {"HX-Trigger": json.dumps({"refresh": {"target": "#view"}})}
 
 
 def agent_names(visit: Visit) -> dict[str, str]:
     """By id, in the order of their names."""
-    return {agent.id: agent.name for agent in agents_of(visit)}
+    return agents.agent_names(visit.caller, visit.guild_id)
 
 
 def shown_once(visit: Visit, title: str, text: str, secret: str) -> Reply:

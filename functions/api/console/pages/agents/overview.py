@@ -19,7 +19,7 @@ from shared.operations.heartbeats import get_heartbeat, set_heartbeat
 from shared.operations.memories import NewMemory, get_memory, set_memory
 from shared.operations.roster import Roster, read_roster
 from shared.operations.schedules import SchedulePatch
-from shared.operations.totals import totals
+from shared.operations.totals import totals_of
 from shared.rules.errors import Conflict, NotFound
 from shared.rules.model import digest
 from shared.store.records.routines import Entry
@@ -43,7 +43,7 @@ def every_agent(visit: Visit) -> Reply:
     for entry in roster.entries:
         entries[entry.routine.agent_id].append(entry)
     today = times.local(visit.now, visit.guild.timezone or "UTC").date()
-    week = totals(visit.caller, visit.guild_id, str(today - _WEEK), str(today))
+    week = totals_of(roster, str(today - _WEEK), str(today))
     return render(
         visit,
         "agents/list.html",
