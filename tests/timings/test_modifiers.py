@@ -154,6 +154,21 @@ def test_a_last_run_that_is_cancelled_after_an_edit_is_still_owed(world, api, gu
     assert (resumed["ended"], resumed["runs_left"], len(resumed["next"])) == (False, 1, 1)
 
 
+def test_a_last_run_that_is_cancelled_after_a_resume_is_still_owed(world, api, guild, agent):
+    routine = api.routine(agent, max_runs=1)
+    world.clock.set(NINE)
+    claim(world, routine)
+    world.clock.advance(seconds=1)
+
+    api.patch(path_of(routine), {"instruction": "Say it another way.", "paused": True})
+    api.patch(path_of(routine), {"max_runs": 1, "cron": "0 10 * * *", "allow_never": True})
+    api.patch(path_of(routine), {"paused": False})
+    world.run_for(hours=2)
+
+    assert outcomes(api, guild) == [("cancelled", "paused"), ("succeeded", None)]
+    assert api.items(f"/api/guilds/{guild['id']}/attention") == []
+
+
 def test_jitter_is_stable_for_a_slot_and_differs_between_routines(world, api, guild):
     routines = [api.routine(api.agent(guild, ECHO, f"A{n}"), jitter_seconds=1800) for n in range(4)]
     for routine in routines:
