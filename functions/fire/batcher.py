@@ -13,8 +13,10 @@ Out = TypeVar("Out")
 class Batcher(Generic[In, Out]):
     """Whatever is submitted while one batch is being written goes in the next. None waits idle."""
 
-    def __init__(self, write: Callable[[Sequence[In]], Awaitable[Sequence[Out]]]) -> None:
-        self._write = write
+    def __init__(
+        self, write: Callable[[Sequence[In]], Awaitable[Sequence[Out]]], most: int = 64
+    ) -> None:
+        self._write, self._most = write, most
         self._waiting: list[tuple[In, asyncio.Future[Out]]] = []
         self._writer: asyncio.Task[None] | None = None
 
@@ -25,9 +27,13 @@ class Batcher(Generic[In, Out]):
             self._writer = asyncio.create_task(self._drain())
         return future
 
+    def waiting(self) -> list[In]:
+        """What is yet to be in a batch. Any thread may ask."""
+        return [value for value, _ in self._waiting.copy()]
+
     async def _drain(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting, []
+            batch, self._waiting = self._waiting[: self._most], self._waiting[self._most :]
             await self._flush(batch)
 
     async def _flush(self, batch: list[tuple[In, asyncio.Future[Out]]]) -> None:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from importlib import import_module
 
 from functions.fire.batcher import Batcher
@@ -159,15 +160,16 @@ class Carrier:
 
     async def _write_all(self, outcomes: Sequence[tuple[Wake, Outcome]]) -> list[bool]:
         """In a herd, calling the agents that are still waiting comes before recording the rest."""
+        write = partial(write_if_lease_held, self._rt, outcomes, self._writes.waiting)
         if not (until := self._give_way_until):
-            return await asyncio.to_thread(write_if_lease_held, self._rt, outcomes)
+            return await asyncio.to_thread(write)
 
         def patience() -> float:
             return min(until - self._rt.clock.now(), _PATIENCE).total_seconds()
 
         def write_in_turn() -> list[bool]:
             with self._turns.take(Stage.RECORD, patience=patience()):
-                return write_if_lease_held(self._rt, outcomes)
+                return write()
 
         with suppress(TimeoutError):
             async with asyncio.timeout(patience()):

@@ -1,14 +1,17 @@
 """Faults that the simulation found, each staged by itself."""
 
+import asyncio
 from datetime import timedelta
 from unittest.mock import patch
 
+from functions.fire.batcher import Batcher
 from functions.fire.duties import batch as batch_duty
+from shared.engine.closing import Result
 from shared.engine.leases import write_if_lease_held
 from shared.engine.outcomes import Setback
 from shared.engine.recovery import recover_if_due
 from shared.rules.errors import Unavailable
-from shared.rules.runs import LEASE, Reason
+from shared.rules.runs import LEASE, Reason, Status
 from shared.store.records.agents import Agent
 from shared.store.records.batches import Batch
 from shared.store.table import ANY, Action
@@ -100,6 +103,28 @@ def test_a_lease_worn_down_by_a_slow_table_is_renewed_first(world, api, guild, a
         world.fire(invoke_for(run))
 
     assert outcomes(api, guild) == [SUCCEEDED]
+
+
+def test_an_answer_keeps_its_lease_while_others_are_written_slowly(world, api, guild):
+    agents = [api.agent(guild, name=f"Agent {n}") for n in range(3)]
+    routines = [api.routine(agent) for agent in agents]
+    world.clock.set(NINE)
+    answers = [(start(world, routine), Result(Status.SUCCEEDED)) for routine in routines]
+
+    async def write_slowly(batch):
+        for wake, _ in answers:
+            recover_if_due(world.rt, wake.run.key)
+        written = write_if_lease_held(world.rt, batch, batcher.waiting)
+        world.clock.advance(seconds=20)
+        return written
+
+    async def submit():
+        await asyncio.gather(*map(batcher.submit, answers))
+
+    batcher = Batcher(write_slowly, most=1)
+    asyncio.run(submit())
+
+    assert (outcomes(api, guild), world.clock.now()) == ([SUCCEEDED] * 3, NINE + 2 * LEASE)
 
 
 def test_a_setback_that_is_written_again_uses_one_attempt(world, api, guild, agent):
