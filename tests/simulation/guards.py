@@ -63,8 +63,8 @@ GUARDS = (
     Guard(
         "a repeated event starts nothing",
         "shared/engine/events.py",
-        "if known and not known.expired(now):",
-        "if False:",
+        "stored if stored and not stored.expired(now) else None",
+        "None",
     ),
     Guard(
         "an edit plans from the last run, on any clock",
