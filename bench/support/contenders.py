@@ -74,7 +74,6 @@ class Routines:
 
     name = "Routines"
     seconds_a_schedule = 0.005
-    seconds_to_recover = 35
 
     def __init__(self, folder):
         self.server = Server(folder)
@@ -124,11 +123,8 @@ class Peer:
         print(*self._herd, due, file=self._process.stdin, flush=True)
         self._expect("created")
 
-    def kill(self):
-        _end(self._process)
-
     def close(self):
-        self.kill()
+        _end(self._process)
 
     @staticmethod
     def schedule_in(body):
@@ -146,26 +142,20 @@ class Peer:
 class APScheduler(Peer):
     name = "APScheduler"
     seconds_a_schedule = 0.003
-    seconds_to_recover = 3
 
 
 class DBOS(Peer):
     name = "DBOS"
     seconds_a_schedule = 0.005
-    seconds_to_recover = 5
 
 
 class Temporal(Peer):
-    """A kill ends the worker alone, and the dev server lives on."""
-
     name = "Temporal"
     seconds_a_schedule = 0.025
-    seconds_to_recover = 20
     _server = None
 
     def start(self):
-        if not self._server:
-            self._start_server()
+        self._start_server()
         super().start()
 
     def close(self):

@@ -40,19 +40,19 @@ def data_folder():
         yield Path(folder)
 
 
-def herd(kind, count, *, hold=0.0, crash=False):
+def herd(kind, count, *, hold=0.0):
     """On a new contender of this kind, with agents that answer after `hold` seconds."""
     allowance = kind.seconds_a_schedule
     for _ in range(_TRIES):
         with data_folder() as folder, Sink(hold) as sink, closing(kind(folder)) as contender:
             contender.start()
-            if arrived := herd_on(contender, sink, count, allowance=allowance, crash=crash):
+            if arrived := herd_on(contender, sink, count, allowance=allowance):
                 return arrived
         allowance *= 2
     raise TimeoutError(f"{kind.name} did not make its schedules in time. Is the machine busy?")
 
 
-def herd_on(contender, sink, count, *, allowance=0.0, crash=False):
+def herd_on(contender, sink, count, *, allowance=0.0):
     """None if making the schedules took more than `allowance` seconds for each."""
     began = time.time()
     contender.prepare(sink.url, count)
@@ -65,15 +65,8 @@ def herd_on(contender, sink, count, *, allowance=0.0, crash=False):
         return None
     cpu_before = cpu_seconds(contender.pid)
     time.sleep(due - time.time() - 0.5)
-    if crash:
-        wait_for(sink, count // 3, glance=0.002)
-        contender.kill()
-        contender.start()
-        cpu_before = 0
     wait_for(sink, count)
-    time.sleep(contender.seconds_to_recover if crash else 1 + count / 2000)
-    if crash:
-        wait_for(sink, count)
+    time.sleep(1 + count / 2000)
     late = lateness(sink, contender.schedule_in, due)
     cpu = cpu_seconds(contender.pid) - cpu_before
     return Arrived(
@@ -81,12 +74,12 @@ def herd_on(contender, sink, count, *, allowance=0.0, crash=False):
     )
 
 
-def wait_for(sink, count, glance=0.1):
+def wait_for(sink, count):
     seen, give_up = -1, math.inf
     while len(sink.arrivals) < count and time.monotonic() < give_up:
         if seen < len(sink.arrivals):
             seen, give_up = len(sink.arrivals), time.monotonic() + _PATIENCE_SECONDS
-        time.sleep(glance)
+        time.sleep(0.1)
 
 
 def lateness(sink, schedule_in, due):
