@@ -2,6 +2,8 @@
 
 from copy import copy
 from datetime import timedelta
+from random import Random
+from unittest.mock import patch
 
 from bench.support.contenders import write_herd
 from bench.support.figures import figure, percentile
@@ -22,7 +24,10 @@ _TICKS = (85, 145, 205)
 def run():
     collect_seldom()
     world = World(MemoryTable())
-    write_herd(world, "http://agent.test/", HERD, (START + timedelta(seconds=_DUE)).timestamp())
+    due = START + timedelta(seconds=_DUE)
+    # Ids decide which guilds share a partition, and so how long a new table takes.
+    with patch("secrets.token_bytes", Random(0).randbytes):
+        write_herd(world, "http://agent.test/", HERD, due.timestamp())
     filled = world.table
     for name, warm_units, most in (("a new table", 0, 30), ("a warmed table", WARM_UNITS, 10)):
         for agent_seconds in (0, 20):
