@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import compress, islice
+from operator import or_
 from typing import TypeVar
 
 from shared.rules.errors import Unavailable
@@ -122,12 +123,19 @@ class Store:
         """False is a lost race. A write that happened but reported failure counts as made."""
         if not transactions:
             return []
+        again = any(tx.sent for tx in transactions)
+        for tx in transactions:
+            tx.sent = True
         try:
             made = self.table.commit_each([list(tx.actions.values()) for tx in transactions])
         except Unavailable:
             made = self._already_made(transactions)
             if not any(made):
                 raise
+        else:
+            if again and not all(made):
+                # It may have been made the first time, and one of its items written since.
+                made = list(map(or_, made, self._already_made(transactions)))
         for tx in compress(transactions, made):
             for report in tx.reports:
                 report()

@@ -22,6 +22,7 @@ class Transaction:
         self.records: dict[Key, Record] = {}
         self.reports: list[Callable[[], None]] = []
         """Called once this is committed: logs and counts that are true only then, and sweeps."""
+        self.sent = False
 
     @property
     def room(self) -> int:
