@@ -24,6 +24,7 @@ def cancel_strays(rt: Runtime, guild_id: str, agent_id: str | None) -> None:
     """While a halt stands, cancel the unstarted runs that no pause will stop once it is lifted.
 
     They are those of a one-off that has ended, and of a routine that has moved to another agent.
+    One that is running is marked, so that it is not tried again.
     """
     runs = [run for run in runs_in_flight(rt, guild_id, agent_id) if run.trigger.unattended]
     routines = rt.store.get_many(Routine, guild_id, filter(None, {r.schedule_id for r in runs}))
@@ -35,11 +36,14 @@ def cancel_strays(rt: Runtime, guild_id: str, agent_id: str | None) -> None:
 def _cancel_if_stopped(rt: Runtime, stray: Run) -> None:
     for _ in races():
         run, tx = rt.store.at(Run, stray.key), Transaction()
-        if not run or run.status not in (Status.QUEUED, Status.STARTING):
+        if not run or run.status not in (Status.QUEUED, Status.STARTING, Status.RUNNING):
             return
         scene = load_scene(rt, run)
         if not (reason := scene.stop_reason(run)):
             return
-        close(tx, scene, run, stopped(reason), rt.clock.now())
+        if run.status is Status.RUNNING:
+            tx.put(run.but(halted=True))
+        else:
+            close(tx, scene, run, stopped(reason), rt.clock.now())
         if rt.commit(tx):
             return

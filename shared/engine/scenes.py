@@ -59,7 +59,8 @@ class Scene:
         if not self.guild.routines_enabled or self.before_switch_on(run.scheduled_for):
             return Reason.GUILD_OFF
         resumed = self.routine.resumed_at
-        if self.on_hold or self.routine.paused or (resumed and run.scheduled_for < resumed):
+        was_stopped = run.halted or (resumed and run.scheduled_for < resumed)
+        if self.on_hold or self.routine.paused or was_stopped:
             return Reason.PAUSED
         return None
 

@@ -4,6 +4,8 @@ import asyncio
 from datetime import timedelta
 from unittest.mock import patch
 
+import pytest
+
 from functions.fire.batcher import Batcher
 from functions.fire.duties import batch as batch_duty
 from shared.engine.closing import Result
@@ -18,6 +20,7 @@ from shared.store.table import ANY, Action
 from tests.support.api import path_of
 from tests.support.clock import NINE, iso
 from tests.support.crashes import failing
+from tests.support.endpoint import Answer
 from tests.support.staging import claim, invoke_for, outcomes, prepare, start
 
 SUCCEEDED = ("succeeded", None)
@@ -226,3 +229,39 @@ def test_a_batch_that_is_purged_while_it_is_finished_is_no_error(world, api, gui
         batch_duty.perform(world.rt, batch.key)
 
     assert world.store.at(Batch, batch.key) is None
+
+
+def test_the_breaker_ends_the_retries_of_a_one_off_that_was_running(
+    world, api, guild, agent, endpoint
+):
+    def break_and_refuse(_):
+        api.post(f"/api/guilds/{guild['id']}/breaker", {"confirm": "PAUSE"})
+        return Answer(503)
+
+    api.routine(agent, at=iso(NINE)), api.routine(agent, cron="0 12 * * *")
+    endpoint.will(break_and_refuse)
+
+    world.run_until(NINE + timedelta(minutes=1))
+
+    assert len(endpoint.calls) == 1
+    assert outcomes(api, guild) == [("cancelled", "paused")]
+
+
+def test_a_commit_sent_again_knows_its_success_though_another_has_written_since(world, api, agent):
+    digest = api.routine(agent)
+    world.clock.set(NINE)
+    prepared = prepare(world, digest)
+    commit_each = world.table.commit_each
+
+    def lose_the_reply(commits):
+        commit_each(commits)
+        throttle()
+
+    with (
+        patch.multiple(world.table, commit_each=lose_the_reply, get_many=lambda _: throttle()),
+        pytest.raises(Unavailable),
+    ):
+        world.rt.commit(prepared.tx)
+    api.patch(path_of(digest), {"instruction": "Keep it short."})
+
+    assert world.rt.commit(prepared.tx)

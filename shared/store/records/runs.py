@@ -81,6 +81,8 @@ class Run(RunPart):
     """When its lease lapses, its retry starts or its wait ends."""
     deferred: bool = False
     """It does not start before `due`."""
+    halted: bool = False
+    """The breaker found it running. This attempt finishes, and no other begins."""
     waiter_id: str | None = None
 
     output: str | None = None
