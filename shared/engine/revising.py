@@ -124,7 +124,7 @@ def _replanned(edit: Edit, before: Entry, after: Entry) -> Routine:
         # As with any pause, a run that is claimed but has not started must now be cancelled.
         routine = routine.but(resumed_at=_now_for(edit, old) + timedelta.resolution)
     unstretched = stretch_of(before) > 1 and not after.definition.quiet_backoff
-    if not cadence.same_timing(was) or ((resumed or unstretched) and not old.ended):
+    if not cadence.same_slots(was) or ((resumed or unstretched) and not old.ended):
         return _planned(edit, routine, cadence)
     return routine if cadence == was else _planned(edit, routine, cadence, was)
 

@@ -93,6 +93,11 @@ class Cadence(Modifiers):
     def same_timing(self, other: "Cadence") -> bool:
         return all(getattr(self, key) == getattr(other, key) for key in (*TIMING_KEYS, "timezone"))
 
+    def same_slots(self, other: "Cadence") -> bool:
+        """But for their modifiers. An interval and a rule count their slots from `starts_at`."""
+        rephased = bool(self.every or self.rrule) and self.starts_at != other.starts_at
+        return self.same_timing(other) and not rephased
+
 
 def timing_key(cadence: Cadence) -> str:
     return cadence.key

@@ -265,3 +265,12 @@ def test_a_commit_sent_again_knows_its_success_though_another_has_written_since(
     api.patch(path_of(digest), {"instruction": "Keep it short."})
 
     assert world.rt.commit(prepared.tx)
+
+
+def test_a_new_phase_invents_no_slot_in_the_past(world, api, agent):
+    digest = api.routine(agent, every=3600, starts_at=iso(NINE))
+    world.clock.set(NINE + timedelta(minutes=40))
+
+    edited = api.patch(path_of(digest), {"starts_at": iso(NINE + timedelta(minutes=30))})
+
+    assert edited["next_run_at"] == iso(NINE + timedelta(minutes=90))

@@ -169,7 +169,7 @@ def _joined(stretches: list[Stretch]) -> list[Stretch]:
 def _first_planned(before: Stretch, stretch: Stretch) -> datetime | None:
     """The slot that an edit left planned, if it went on from the old plan."""
     was, cadence = before.definition.cadence, stretch.definition.cadence
-    if before.paused or cadence.window or cadence.event or not cadence.same_timing(was):
+    if before.paused or cadence.window or cadence.event or not cadence.same_slots(was):
         return None
     if cadence == was:
         return before.plan.next_run_at
