@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from shared.engine.closing import close, failed
+from shared.engine.closing import close, failed, stopped
 from shared.engine.outcomes import Setback, repeatable
 from shared.engine.pulling import FETCHED, OFFERED
 from shared.engine.scenes import Scene, load_scene
@@ -39,6 +39,8 @@ def recover_if_due(rt: Runtime, key: Key) -> Run | None:
 def _lapse(tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
     if run.status is Status.WAITING_FOR_APPROVAL:
         result = failed(Reason.APPROVAL_EXPIRED, "Nobody approved or denied it within 72 hours.")
+    elif run.lease == OFFERED and (reason := scene.stop_reason(run)):
+        result = stopped(reason)
     elif run.lease == OFFERED:
         return Setback(Reason.UNREACHABLE, _UNCOLLECTED).apply(tx, scene, run, now)
     elif run.lease == FETCHED and run.due and run.deadline and run.due < run.deadline:

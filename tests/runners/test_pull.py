@@ -104,6 +104,20 @@ def test_a_wake_up_that_nobody_collects_frees_the_agent(world, api, guild, agent
     assert not api.get(f"/api/agents/{agent['id']}")["busy"]
 
 
+def test_a_wake_up_that_was_stopped_uncollected_is_not_blamed_on_the_worker(
+    world, api, guild, agent
+):
+    api.routine(agent, time_limit=60)
+    world.run_until(NINE)
+    api.post(f"/api/agents/{agent['id']}/wake-ups")
+    world.drain()
+
+    api.delete(f"/api/agents/{agent['id']}")
+    world.run_for(minutes=10)
+
+    assert [(run["status"], run["reason"]) for run in api.runs(guild)] == [("cancelled", "deleted")]
+
+
 def test_what_waited_for_a_worker_runs_when_the_runner_changes(world, api, guild, agent):
     api.routine(agent)
     world.run_until(NINE)
