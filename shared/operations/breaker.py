@@ -108,7 +108,7 @@ def _to_pause(caller: Caller, scope: Guild | Agent) -> list[Entry]:
     entries = [
         entry
         for entry in entries_in(caller.rt.store, scope.guild_id, agent_id)
-        if not entry.routine.paused and not entry.routine.ended
+        if not entry.routine.paused and _may_fire_again(entry)
     ]
     if len(entries) > MOST_AT_ONCE:
         raise Conflict(
@@ -117,3 +117,9 @@ def _to_pause(caller: Caller, scope: Guild | Agent) -> list[Entry]:
             code="limit-reached",
         )
     return entries
+
+
+def _may_fire_again(entry: Entry) -> bool:
+    """The last of `max_runs` is given back if it is cancelled before its agent is called."""
+    routine, definition = entry
+    return not routine.ended or bool(routine.active_run_id and definition.cadence.max_runs)

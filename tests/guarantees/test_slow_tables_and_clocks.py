@@ -274,3 +274,17 @@ def test_a_new_phase_invents_no_slot_in_the_past(world, api, agent):
     edited = api.patch(path_of(digest), {"starts_at": iso(NINE + timedelta(minutes=30))})
 
     assert edited["next_run_at"] == iso(NINE + timedelta(minutes=90))
+
+
+def test_a_last_run_that_the_breaker_cancels_is_owed_only_after_the_undo(world, api, guild, agent):
+    digest = api.routine(agent, cron="*/5 9 * * *", max_runs=1)
+    world.clock.set(NINE)
+    claim(world, digest)
+
+    batch = api.post(f"/api/guilds/{guild['id']}/breaker", {"confirm": "PAUSE"})
+    world.run_for(minutes=7)
+    assert outcomes(api, guild) == [("cancelled", "paused")]
+
+    api.post(f"/api/guilds/{guild['id']}/batches/{batch['id']}/undo")
+    world.run_for(minutes=20)
+    assert outcomes(api, guild) == [("cancelled", "paused"), SUCCEEDED]
