@@ -58,7 +58,7 @@ class Agents:
         scheduler, path = self._sim.scheduler, f"/api/agents/{agent.id}/wake-ups"
         while scheduler.now < END:
             status, answer = self._sim.cloud.request("POST", path, token=agent.guild.token)
-            if status >= 500:
+            if status >= 500 or status == 429:
                 self._sim.model.lost_fetches.append((agent, scheduler.now))
             if not answer.get("wake_up"):
                 scheduler.sleep(POLL)
