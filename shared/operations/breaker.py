@@ -120,6 +120,6 @@ def _to_pause(caller: Caller, scope: Guild | Agent) -> list[Entry]:
 
 
 def _may_fire_again(entry: Entry) -> bool:
-    """The last of `max_runs` is given back if it is cancelled before its agent is called."""
+    """The last of `max_runs` is given back if it ends before its agent is called."""
     routine, definition = entry
     return not routine.ended or bool(routine.active_run_id and definition.cadence.max_runs)

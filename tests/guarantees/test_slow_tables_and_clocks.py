@@ -288,3 +288,14 @@ def test_a_last_run_that_the_breaker_cancels_is_owed_only_after_the_undo(world, 
     api.post(f"/api/guilds/{guild['id']}/batches/{batch['id']}/undo")
     world.run_for(minutes=20)
     assert outcomes(api, guild) == [("cancelled", "paused"), SUCCEEDED]
+
+
+def test_a_run_that_our_delay_fails_uncalled_uses_up_none_of_max_runs(world, api, guild, agent):
+    digest = api.routine(agent, max_runs=1, time_limit=60)
+    world.clock.set(NINE)
+
+    with once_running(world.table, lambda: world.clock.advance(seconds=61)):
+        world.fire(invoke_for(claim(world, digest)))
+    world.run_for(days=2)
+
+    assert outcomes(api, guild) == [("failed", "time-limit"), SUCCEEDED]

@@ -9,7 +9,7 @@ from shared.store.records.routines import Definition, Entry
 
 def after_run(closing: Closing) -> None:
     run, routine = closing.run, closing.routine
-    unused = run.status is Status.SKIPPED or (run.status is Status.CANCELLED and not run.started_at)
+    unused = run.status is Status.SKIPPED or not run.started_at
     if not (unused and run.trigger.has_slot and routine and routine.plan.runs):
         return
     plan = routine.plan.but(runs=routine.plan.runs - 1)
