@@ -41,6 +41,10 @@ def _lapse(tx: Transaction, scene: Scene, run: Run, now: datetime) -> Run:
         result = failed(Reason.APPROVAL_EXPIRED, "Nobody approved or denied it within 72 hours.")
     elif run.lease == OFFERED and (reason := scene.stop_reason(run)):
         result = stopped(reason)
+    elif run.lease == OFFERED and run.deadline and now >= run.deadline:
+        # Our own delay may have left the worker no time to come back.
+        detail = "Its time limit passed before a worker collected the wake-up."
+        result = failed(Reason.TIME_LIMIT, detail, our_fault=True)
     elif run.lease == OFFERED:
         return Setback(Reason.UNREACHABLE, _UNCOLLECTED).apply(tx, scene, run, now)
     elif run.lease == FETCHED and run.due and run.deadline and run.due < run.deadline:

@@ -118,6 +118,16 @@ def test_a_wake_up_that_was_stopped_uncollected_is_not_blamed_on_the_worker(
     assert [(run["status"], run["reason"]) for run in api.runs(guild)] == [("cancelled", "deleted")]
 
 
+def test_a_wake_up_that_ran_out_of_time_uncollected_says_so(world, api, guild, agent):
+    api.routine(agent, time_limit=60)
+    world.run_until(NINE)
+    api.post(f"/api/agents/{agent['id']}/wake-ups")
+
+    world.run_for(minutes=10)
+
+    assert [(run["status"], run["reason"]) for run in api.runs(guild)] == [("failed", "time-limit")]
+
+
 def test_what_waited_for_a_worker_runs_when_the_runner_changes(world, api, guild, agent):
     api.routine(agent)
     world.run_until(NINE)
