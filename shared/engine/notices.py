@@ -15,7 +15,6 @@ from shared.store.records.notices import Activity, Attention, News, Notice, Reso
 from shared.store.transaction import Transaction
 
 N = TypeVar("N", bound=Notice)
-ACTIONS_A_NOTICE = 3
 _MOST_TITLE = 300
 _MOST_DETAIL = 1000
 _MOST_NAME_BYTES = 100
