@@ -19,6 +19,7 @@ from shared.operations.access import (
 )
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
+from shared.operations.listing import in_order
 from shared.operations.purging import purge_agent
 from shared.operations.served_tools import listed_tools, servers_of, tools_after
 from shared.operations.vetting import Saving
@@ -34,7 +35,7 @@ from shared.store.records.chores import AgentPurge
 from shared.store.records.guilds import Guild
 from shared.store.records.workers import Worker
 from shared.views.agents import AgentView, NewAgentView, SecretView
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 
 class NewAgent(AgentOptions):
@@ -103,9 +104,7 @@ def list_agents(
         own_guild(caller, guild_id)
         return Page[AgentView](items=[get_agent(caller, caller.agent_id)], next_cursor=None)
     visible_guild(caller, guild_id)
-    agents, cursor = cut(
-        caller.rt.store.query(Agent, guild_id, after=cursor, limit=limit + 1), limit
-    )
+    agents, cursor = in_order(caller.rt.store, Agent, guild_id, cursor, limit)
     shown = [agent for agent in agents if not agent.deleted and not agent.job]
     return Page[AgentView](items=agent_views(caller.rt, shown), next_cursor=cursor)
 

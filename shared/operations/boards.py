@@ -6,6 +6,7 @@ from itertools import islice
 from shared.engine.flights import runs_in_flight
 from shared.operations.access import visible_guild
 from shared.operations.callers import Caller
+from shared.operations.listing import in_order
 from shared.operations.runs import runs_before
 from shared.rules.runs import Status
 from shared.runtime import Runtime
@@ -13,7 +14,7 @@ from shared.store.records.approvals import Approval, OpenApproval
 from shared.store.records.runs import Run
 from shared.views.agents import ApprovalView
 from shared.views.boards import Asked, Board, Column
-from shared.views.pages import Page, cut
+from shared.views.pages import Page
 from shared.views.runs import run_views
 
 _A_COLUMN = 8
@@ -44,10 +45,7 @@ def list_approvals(caller: Caller, guild_id: str, cursor: str | None = None) -> 
     """The oldest run first."""
     visible_guild(caller, guild_id)
     store = caller.rt.store
-    marks, cursor = cut(
-        store.query(OpenApproval, guild_id, after=cursor, limit=APPROVALS_A_PAGE + 1),
-        APPROVALS_A_PAGE,
-    )
+    marks, cursor = in_order(store, OpenApproval, guild_id, cursor, APPROVALS_A_PAGE)
     runs = _waiting(caller.rt, guild_id, marks)
     approvals = store.get_many(Approval, guild_id, (run.id for run in runs))
     items = [

@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from shared.operations.access import visible_guild
 from shared.operations.callers import Caller
+from shared.operations.listing import newest_first
 from shared.store.records.changes import Change
 from shared.views.changes import ChangeView
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 _JUST_NOW = timedelta(minutes=1)
 _MOST_A_REPLY = 200
@@ -16,10 +17,7 @@ def list_changes(
     caller: Caller, guild_id: str, cursor: str | None = None, limit: int = PAGE
 ) -> Page[ChangeView]:
     visible_guild(caller, guild_id)
-    newest = caller.rt.store.query(
-        Change, guild_id, before=cursor, descending=True, limit=limit + 1
-    )
-    changes, cursor = cut(newest, limit)
+    changes, cursor = newest_first(caller.rt.store, Change, guild_id, cursor, limit)
     return Page[ChangeView](
         items=[ChangeView.showing(each) for each in changes], next_cursor=cursor
     )

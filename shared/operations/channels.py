@@ -12,6 +12,7 @@ from shared.engine.health import recheck
 from shared.operations.access import found, operated_guild, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create
+from shared.operations.listing import in_order
 from shared.rules.addresses import check_url
 from shared.rules.channels import MOST_CHANNELS, Service, channel_id
 from shared.rules.errors import Conflict
@@ -21,7 +22,7 @@ from shared.rules.runners import Url
 from shared.store.records.channels import Channel
 from shared.store.records.guilds import Guild
 from shared.views.channels import ChannelView, SavedChannelView, channel_fields, channel_view
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 
 class NewChannel(Model):
@@ -121,9 +122,7 @@ def list_channels(
     caller: Caller, guild_id: str, cursor: str | None = None, limit: int = PAGE
 ) -> Page[ChannelView]:
     visible_guild(caller, guild_id)
-    channels, cursor = cut(
-        caller.rt.store.query(Channel, guild_id, after=cursor, limit=limit + 1), limit
-    )
+    channels, cursor = in_order(caller.rt.store, Channel, guild_id, cursor, limit)
     return Page[ChannelView](items=list(map(channel_view, channels)), next_cursor=cursor)
 
 

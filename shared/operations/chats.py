@@ -9,6 +9,7 @@ from shared.engine.health import recheck
 from shared.operations.access import found, own_guild, require_operator, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
+from shared.operations.listing import newest_first
 from shared.rules.errors import Forbidden, Invalid
 from shared.rules.ids import guild_of, timed_id
 from shared.rules.model import Id, Model, Name, omitted
@@ -16,7 +17,7 @@ from shared.rules.timings.base import listed
 from shared.store.records.agents import Agent
 from shared.store.records.chats import Chat, ChatKind, ChatPurge
 from shared.views.chats import ChatView, chat_view
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 MOST_AGENTS = 10
 _MOST_EXAMINED = 1000
@@ -74,18 +75,15 @@ def list_chats(
     """Newest first. An agent's token sees that agent's. With a filter a page may be short."""
     (own_guild if caller.agent_id else visible_guild)(caller, guild_id)
     members = {each for each in (agent_id, caller.agent_id) if each}
-    examined = _MOST_EXAMINED if members or schedule_id else limit
-    newest, cursor = cut(
-        caller.rt.store.query(Chat, guild_id, before=cursor, descending=True, limit=examined + 1),
-        examined,
+
+    def wanted(chat: Chat) -> bool:
+        return members.issubset(chat.agent_ids) and schedule_id in (None, chat.schedule_id)
+
+    among = _MOST_EXAMINED if members or schedule_id else None
+    chats, cursor = newest_first(
+        caller.rt.store, Chat, guild_id, cursor, limit, where=wanted, among=among
     )
-    wanted = [
-        chat
-        for chat in newest
-        if members.issubset(chat.agent_ids) and schedule_id in (None, chat.schedule_id)
-    ]
-    chats, more = cut(wanted, limit)
-    return Page[ChatView](items=[chat_view(chat) for chat in chats], next_cursor=more or cursor)
+    return Page[ChatView](items=[chat_view(chat) for chat in chats], next_cursor=cursor)
 
 
 def get_chat(caller: Caller, chat_id: str) -> ChatView:

@@ -10,13 +10,14 @@ from shared.inbound import check_secret
 from shared.operations.access import found, operated_guild, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create
+from shared.operations.listing import in_order
 from shared.rules.errors import Conflict
 from shared.rules.ids import guild_of, new_id
 from shared.rules.model import Model, Name, trimmed
 from shared.runtime import Runtime
 from shared.store.records.events import Connection, Form
 from shared.views.events import ConnectionView, NewConnectionView
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 MOST_CONNECTIONS = 100
 
@@ -56,9 +57,7 @@ def list_connections(
     caller: Caller, guild_id: str, cursor: str | None = None, limit: int = PAGE
 ) -> Page[ConnectionView]:
     visible_guild(caller, guild_id)
-    page, cursor = cut(
-        caller.rt.store.query(Connection, guild_id, after=cursor, limit=limit + 1), limit
-    )
+    page, cursor = in_order(caller.rt.store, Connection, guild_id, cursor, limit)
     return Page[ConnectionView](items=[_view(caller.rt, each) for each in page], next_cursor=cursor)
 
 

@@ -8,11 +8,12 @@ from shared.engine.events import receive
 from shared.engine.triggers import Hearing, hearings
 from shared.operations.access import operated_guild, visible_guild
 from shared.operations.callers import Caller
+from shared.operations.listing import newest_first
 from shared.rules.errors import Invalid
 from shared.rules.events import MOST_DEPTH, MOST_QUEUED, RUN_OUTCOMES, Event, EventId, Sample, Why
 from shared.store.records.events import Arrival
 from shared.views.events import ArrivalView, Started, Tried, TriedTrigger
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 _MOST_EXAMINED = 500
 _MOST_QUOTED = 200
@@ -62,13 +63,16 @@ def list_events(
 ) -> Page[ArrivalView]:
     """Newest first. With a filter a page may be short, and its cursor goes on from there."""
     visible_guild(caller, guild_id)
-    most = _MOST_EXAMINED if schedule_id or reason else limit
-    newest = caller.rt.store.query(
-        Arrival, guild_id, before=cursor, descending=True, limit=most + 1
+    page, cursor = newest_first(
+        caller.rt.store,
+        Arrival,
+        guild_id,
+        cursor,
+        limit,
+        where=lambda each: _is_about(each, schedule_id, reason),
+        among=_MOST_EXAMINED if schedule_id or reason else None,
     )
-    examined, further = cut(newest, most)
-    page, more = cut([each for each in examined if _is_about(each, schedule_id, reason)], limit)
-    return Page[ArrivalView](items=[_view(each) for each in page], next_cursor=more or further)
+    return Page[ArrivalView](items=[_view(each) for each in page], next_cursor=cursor)
 
 
 def _is_about(arrival: Arrival, schedule_id: str | None, reason: Why | None) -> bool:

@@ -6,6 +6,7 @@ from shared.engine.holding import release_guild
 from shared.operations.access import operated_guild, own_guild, require_admin, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
+from shared.operations.listing import in_order
 from shared.operations.vetting import Saving
 from shared.rules.ids import new_guild_id
 from shared.rules.model import Name, omitted
@@ -15,7 +16,7 @@ from shared.store.records.chores import GuildPurge, Release
 from shared.store.records.guilds import Guild
 from shared.store.records.routines import Era
 from shared.views.guilds import GuildView, guild_view
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 
 class NewGuild(GuildOptions):
@@ -47,9 +48,7 @@ def list_guilds(caller: Caller, cursor: str | None = None, limit: int = PAGE) ->
     if caller.guild_id:
         own = guild_view(own_guild(caller, caller.guild_id), caller.rt.settings)
         return Page[GuildView](items=[own], next_cursor=None)
-    guilds, cursor = cut(
-        caller.rt.store.query(Guild, NO_GUILD, after=cursor, limit=limit + 1), limit
-    )
+    guilds, cursor = in_order(caller.rt.store, Guild, NO_GUILD, cursor, limit)
     items = [guild_view(guild, caller.rt.settings) for guild in guilds if not guild.deleted]
     return Page[GuildView](items=items, next_cursor=cursor)
 

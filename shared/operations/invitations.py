@@ -8,6 +8,7 @@ from shared.engine.edits import Edit
 from shared.operations.access import found, operated_guild, require_admin, visible_guild
 from shared.operations.callers import RANK, Caller, holder_of
 from shared.operations.editing import change, create
+from shared.operations.listing import in_order
 from shared.operations.people import NewPerson, add_person, person_called
 from shared.operations.tokens import add_token
 from shared.rules.errors import Conflict, NotFound
@@ -20,7 +21,7 @@ from shared.store.records.invitations import Invitation
 from shared.vault import same_secret
 from shared.views.guilds import NewTokenView
 from shared.views.invitations import InvitationView, NewInvitationView, Welcome
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 INVITATION_LIFE = timedelta(days=7)
 
@@ -64,9 +65,7 @@ def list_invitations(
 ) -> Page[InvitationView]:
     """Those that would work now."""
     visible_guild(caller, guild_id)
-    page, cursor = cut(
-        caller.rt.store.query(Invitation, guild_id, after=cursor, limit=limit + 1), limit
-    )
+    page, cursor = in_order(caller.rt.store, Invitation, guild_id, cursor, limit)
     standing = filter(None, (_if_open(caller.rt, each) for each in page))
     items = [InvitationView.showing(each.invitation, name=each.person.name) for each in standing]
     return Page[InvitationView](items=items, next_cursor=cursor)

@@ -14,6 +14,7 @@ from shared.operations.access import (
 )
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
+from shared.operations.listing import in_order
 from shared.rules.addresses import check_url
 from shared.rules.errors import Conflict, Invalid
 from shared.rules.ids import guild_of
@@ -22,7 +23,7 @@ from shared.rules.runners import Url
 from shared.store.records.hooks import HookState, HookSteps, Lifecycle
 from shared.views.agents import SecretView
 from shared.views.hooks import LifecycleView, NewLifecycleView, StateView, StepsView
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 
 class HookUrls(Model):
@@ -62,9 +63,7 @@ def list_lifecycles(
     caller: Caller, guild_id: str, cursor: str | None = None, limit: int = PAGE
 ) -> Page[LifecycleView]:
     visible_guild(caller, guild_id)
-    page, cursor = cut(
-        caller.rt.store.query(Lifecycle, guild_id, after=cursor, limit=limit + 1), limit
-    )
+    page, cursor = in_order(caller.rt.store, Lifecycle, guild_id, cursor, limit)
     items = [LifecycleView.showing(lifecycle) for lifecycle in page]
     return Page[LifecycleView](items=items, next_cursor=cursor)
 

@@ -9,6 +9,7 @@ from shared.engine.leavers import tell_of_leaver
 from shared.operations.access import found, operated_guild, require_admin, visible_guild
 from shared.operations.callers import AgentIds, Caller
 from shared.operations.editing import change, create, log_difference
+from shared.operations.listing import in_order
 from shared.rules.errors import Conflict, Invalid, NotFound
 from shared.rules.ids import new_id
 from shared.rules.model import Id, Model, Name, omitted
@@ -16,7 +17,7 @@ from shared.rules.zones import ZoneName
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Person
 from shared.views.guilds import PersonView
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 PersonRole = Literal["admin", "operator", "viewer"]
 SomeAgents = Annotated[tuple[Id, ...], Field(max_length=100)] | None
@@ -59,9 +60,7 @@ def list_people(
     caller: Caller, guild_id: str, cursor: str | None = None, limit: int = PAGE
 ) -> Page[PersonView]:
     visible_guild(caller, guild_id)
-    people, cursor = cut(
-        caller.rt.store.query(Person, guild_id, after=cursor, limit=limit + 1), limit
-    )
+    people, cursor = in_order(caller.rt.store, Person, guild_id, cursor, limit)
     return Page[PersonView](items=[PersonView.showing(each) for each in people], next_cursor=cursor)
 
 

@@ -22,6 +22,7 @@ from shared.operations.access import (
 )
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create
+from shared.operations.listing import newest_first
 from shared.operations.schedules import NewSchedule, SchedulePatch, define, patched
 from shared.operations.vetting import Saving
 from shared.operations.vetting.twins import Drafted, same_routine
@@ -32,7 +33,7 @@ from shared.store.records.notices import News
 from shared.store.records.proposals import Proposal, ProposalStatus
 from shared.store.records.routines import Definition, Entry, PauseCause, Routine
 from shared.store.store import Store
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 from shared.views.proposals import ProposalView, is_stale, proposal_view
 
 _MOST_EXAMINED = 200
@@ -87,14 +88,17 @@ def list_proposals(
 ) -> Page[ProposalView]:
     """Newest first. With a `status` a page may be short, and its cursor goes on from there."""
     visible_guild(caller, guild_id)
-    examined = _MOST_EXAMINED if status else limit
-    store = caller.rt.store
-    newest, cursor = cut(
-        store.query(Proposal, guild_id, before=cursor, descending=True, limit=examined + 1),
-        examined,
+    store, among = caller.rt.store, _MOST_EXAMINED if status else None
+    proposals, cursor = newest_first(
+        store,
+        Proposal,
+        guild_id,
+        cursor,
+        limit,
+        where=lambda each: status in (None, each.status),
+        among=among,
     )
-    proposals, more = cut([each for each in newest if status in (None, each.status)], limit)
-    return Page[ProposalView](items=_views(store, guild_id, proposals), next_cursor=more or cursor)
+    return Page[ProposalView](items=_views(store, guild_id, proposals), next_cursor=cursor)
 
 
 def get_proposal(caller: Caller, proposal_id: str) -> ProposalView:

@@ -6,6 +6,7 @@ from shared.engine.edits import Edit
 from shared.operations.access import found, require_admin, require_operator, visible_guild
 from shared.operations.callers import RANK, AgentIds, Caller, in_both
 from shared.operations.editing import change, create
+from shared.operations.listing import in_order
 from shared.operations.people import (
     NewPerson,
     SomeAgents,
@@ -21,7 +22,7 @@ from shared.rules.options import Role
 from shared.rules.zones import ZoneName
 from shared.store.records.guilds import Person, Token
 from shared.views.guilds import CallerView, NewTokenView, TokenView
-from shared.views.pages import PAGE, Page, cut
+from shared.views.pages import PAGE, Page
 
 
 class NewToken(Model):
@@ -77,7 +78,7 @@ def list_tokens(
 ) -> Page[TokenView]:
     visible_guild(caller, guild_id)
     store = caller.rt.store
-    tokens, cursor = cut(store.query(Token, guild_id, after=cursor, limit=limit + 1), limit)
+    tokens, cursor = in_order(store, Token, guild_id, cursor, limit)
     people = store.get_many(Person, guild_id, {token.person_id for token in tokens})
     items = [
         TokenView.showing(token, name=people[token.person_id].name)
