@@ -63,6 +63,27 @@ def found(caller: Caller, kind: type[R], record_id: str, noun: str) -> tuple[Gui
     return guild, record
 
 
+def found_in(caller: Caller, guild_id: str, kind: type[R], record_id: str, noun: str) -> R:
+    """For an address that names the guild as well as the record."""
+    guild, record = found(caller, kind, record_id, noun)
+    if guild.id != guild_id:
+        raise NotFound(noun)
+    return record
+
+
+def visible(caller: Caller, kind: type[R], record_id: str, noun: str) -> R:
+    """A record that belongs to the whole guild, for anyone who may see that."""
+    guild, record = found(caller, kind, record_id, noun)
+    visible_guild(caller, guild.id)
+    return record
+
+
+def operated(caller: Caller, kind: type[R], record_id: str, noun: str) -> R:
+    guild, record = found(caller, kind, record_id, noun)
+    operated_guild(caller, guild.id)
+    return record
+
+
 def visible_agent(caller: Caller, agent_id: str) -> tuple[Guild, Agent]:
     guild, agent = found(caller, Agent, agent_id, "agent")
     if agent.job:

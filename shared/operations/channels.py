@@ -9,7 +9,7 @@ from shared.credentials import new_signing_secret
 from shared.engine.channel_address import Address
 from shared.engine.edits import Edit
 from shared.engine.health import recheck
-from shared.operations.access import found, operated_guild, visible_guild
+from shared.operations.access import found, operated_guild, visible, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create
 from shared.operations.listing import in_order
@@ -127,8 +127,7 @@ def list_channels(
 
 
 def get_channel(caller: Caller, any_id: str) -> ChannelView:
-    guild, channel = found(caller, Channel, any_id, "channel")
-    visible_guild(caller, guild.id)
+    channel = visible(caller, Channel, any_id, "channel")
     return channel_view(channel)
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from shared.credentials import new_signing_secret
 from shared.engine.edits import Edit
 from shared.inbound import check_secret
-from shared.operations.access import found, operated_guild, visible_guild
+from shared.operations.access import operated, operated_guild, visible, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create
 from shared.operations.listing import in_order
@@ -62,8 +62,7 @@ def list_connections(
 
 
 def get_connection(caller: Caller, connection_id: str) -> ConnectionView:
-    guild, connection = found(caller, Connection, connection_id, "connection")
-    visible_guild(caller, guild.id)
+    connection = visible(caller, Connection, connection_id, "connection")
     return _view(caller.rt, connection)
 
 
@@ -71,7 +70,7 @@ def rotate_secret(caller: Caller, connection_id: str, given: ConnectionSecret) -
     """The old secret stops working at once. The address stays."""
 
     def work(edit: Edit) -> NewConnectionView:
-        connection = _operated(caller, connection_id)
+        connection = operated(caller, Connection, connection_id, "connection")
         edit.log(connection, "rotated", f'Rotated the secret of the connection "{connection.name}"')
         return _put_with_secret(edit, connection, given)
 
@@ -80,17 +79,11 @@ def rotate_secret(caller: Caller, connection_id: str, given: ConnectionSecret) -
 
 def delete_connection(caller: Caller, connection_id: str) -> None:
     def work(edit: Edit) -> None:
-        connection = _operated(caller, connection_id)
+        connection = operated(caller, Connection, connection_id, "connection")
         edit.tx.delete(connection)
         edit.log(connection, "deleted", f'Deleted the connection "{connection.name}"')
 
     change(caller, guild_of(connection_id), work)
-
-
-def _operated(caller: Caller, connection_id: str) -> Connection:
-    guild, connection = found(caller, Connection, connection_id, "connection")
-    operated_guild(caller, guild.id)
-    return connection
 
 
 def _require_room(edit: Edit, name: str) -> None:

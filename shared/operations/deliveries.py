@@ -4,7 +4,7 @@ import asyncio
 
 from shared.engine.edits import Edit
 from shared.engine.letters import Letter
-from shared.operations.access import found, operated_guild, require_operator, visible_guild
+from shared.operations.access import found, operated_guild, require_operator, visible, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.channels import operated_channel
 from shared.operations.editing import change
@@ -37,8 +37,7 @@ def list_deliveries(
 
 
 def get_delivery(caller: Caller, delivery_id: str) -> DeliveryView:
-    guild, delivery = found(caller, Delivery, delivery_id, "delivery")
-    visible_guild(caller, guild.id)
+    delivery = visible(caller, Delivery, delivery_id, "delivery")
     return delivery_view(delivery)
 
 

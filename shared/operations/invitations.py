@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from shared.engine.edits import Edit
-from shared.operations.access import found, operated_guild, require_admin, visible_guild
+from shared.operations.access import found, found_in, operated_guild, require_admin, visible_guild
 from shared.operations.callers import RANK, Caller, holder_of
 from shared.operations.editing import change, create
 from shared.operations.listing import in_order
@@ -74,9 +74,7 @@ def list_invitations(
 def withdraw_invitation(caller: Caller, guild_id: str, invitation_id: str) -> None:
     def work(edit: Edit) -> None:
         operated_guild(caller, guild_id)
-        _, invitation = found(caller, Invitation, invitation_id, "invitation")
-        if invitation.guild_id != guild_id:
-            raise NotFound("invitation")
+        invitation = found_in(caller, guild_id, Invitation, invitation_id, "invitation")
         if invitation.role == "admin":
             require_admin(caller)
         _, person = found(caller, Person, invitation.person_id, "person")

@@ -4,10 +4,11 @@ from shared.credentials import new_signing_secret
 from shared.engine.edits import Edit
 from shared.engine.health import recheck
 from shared.operations.access import (
-    found,
+    operated,
     operated_agent,
     operated_guild,
     routine_of,
+    visible,
     visible_agent,
     visible_guild,
     visible_run,
@@ -69,14 +70,13 @@ def list_lifecycles(
 
 
 def get_lifecycle(caller: Caller, lifecycle_id: str) -> LifecycleView:
-    guild, lifecycle = found(caller, Lifecycle, lifecycle_id, "lifecycle")
-    visible_guild(caller, guild.id)
+    lifecycle = visible(caller, Lifecycle, lifecycle_id, "lifecycle")
     return LifecycleView.showing(lifecycle)
 
 
 def update_lifecycle(caller: Caller, lifecycle_id: str, patch: HookUrls) -> LifecycleView:
     def work(edit: Edit) -> Lifecycle:
-        old = _operated(caller, lifecycle_id)
+        old = operated(caller, Lifecycle, lifecycle_id, "lifecycle")
         new = _checked(edit, old.but(**patch.given()))
         if log_difference(edit, new, new.name, HookUrls.showing(old), HookUrls.showing(new)):
             recheck(edit)
@@ -88,7 +88,8 @@ def update_lifecycle(caller: Caller, lifecycle_id: str, patch: HookUrls) -> Life
 
 def rotate_secret(caller: Caller, lifecycle_id: str) -> SecretView:
     def work(edit: Edit) -> SecretView:
-        lifecycle, secret = _operated(caller, lifecycle_id), new_signing_secret()
+        lifecycle = operated(caller, Lifecycle, lifecycle_id, "lifecycle")
+        secret = new_signing_secret()
         sealed = edit.rt.vault.seal(secret, lifecycle.id)
         edit.tx.put(lifecycle.but(sealed_secret=sealed, updated_at=edit.now))
         edit.log(lifecycle, "rotated", f'Rotated the secret of the lifecycle "{lifecycle.name}"')
@@ -101,7 +102,7 @@ def delete_lifecycle(caller: Caller, lifecycle_id: str) -> None:
     """The routines that name it need repair from then on."""
 
     def work(edit: Edit) -> None:
-        lifecycle = _operated(caller, lifecycle_id)
+        lifecycle = operated(caller, Lifecycle, lifecycle_id, "lifecycle")
         edit.tx.delete(lifecycle)
         recheck(edit)
         edit.log(lifecycle, "deleted", f'Deleted the lifecycle "{lifecycle.name}"')
@@ -130,12 +131,6 @@ def clear_state(caller: Caller, agent_id: str, schedule_id: str) -> None:
         edit.log(routine, "cleared", f'Cleared the hooks\' state of "{definition.description}"')
 
     change(caller, guild_of(agent_id), work)
-
-
-def _operated(caller: Caller, lifecycle_id: str) -> Lifecycle:
-    guild, lifecycle = found(caller, Lifecycle, lifecycle_id, "lifecycle")
-    operated_guild(caller, guild.id)
-    return lifecycle
 
 
 def _checked(edit: Edit, lifecycle: Lifecycle) -> Lifecycle:

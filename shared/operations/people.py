@@ -6,7 +6,7 @@ from pydantic import Field
 
 from shared.engine.edits import Edit
 from shared.engine.leavers import tell_of_leaver
-from shared.operations.access import found, operated_guild, require_admin, visible_guild
+from shared.operations.access import found_in, operated_guild, require_admin, visible_guild
 from shared.operations.callers import AgentIds, Caller
 from shared.operations.editing import change, create, log_difference
 from shared.operations.listing import in_order
@@ -125,8 +125,8 @@ def _check(edit: Edit, caller: Caller, person: Person) -> None:
 
 
 def _member(caller: Caller, guild_id: str, person_id: str) -> Person:
-    _, person = found(caller, Person, person_id, "person")
-    if person.guild_id != guild_id or person.left_at:
+    person = found_in(caller, guild_id, Person, person_id, "person")
+    if person.left_at:
         raise NotFound("person")
     return person
 

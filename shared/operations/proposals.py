@@ -18,6 +18,7 @@ from shared.operations.access import (
     found,
     operated_agent,
     routine_of,
+    visible,
     visible_guild,
 )
 from shared.operations.callers import Caller
@@ -102,9 +103,8 @@ def list_proposals(
 
 
 def get_proposal(caller: Caller, proposal_id: str) -> ProposalView:
-    guild, proposal = found(caller, Proposal, proposal_id, "proposal")
-    visible_guild(caller, guild.id)
-    return _views(caller.rt.store, guild.id, [proposal])[0]
+    proposal = visible(caller, Proposal, proposal_id, "proposal")
+    return _views(caller.rt.store, proposal.guild_id, [proposal])[0]
 
 
 def apply_proposal(caller: Caller, proposal_id: str) -> ProposalView:

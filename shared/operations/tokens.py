@@ -3,7 +3,7 @@
 import secrets
 
 from shared.engine.edits import Edit
-from shared.operations.access import found, require_admin, require_operator, visible_guild
+from shared.operations.access import found, found_in, require_admin, require_operator, visible_guild
 from shared.operations.callers import RANK, AgentIds, Caller, in_both
 from shared.operations.editing import change, create
 from shared.operations.listing import in_order
@@ -15,7 +15,7 @@ from shared.operations.people import (
     person_called,
     revise_person,
 )
-from shared.rules.errors import Forbidden, Invalid, NotFound
+from shared.rules.errors import Forbidden, Invalid
 from shared.rules.ids import new_id
 from shared.rules.model import Id, Model, Name, digest
 from shared.rules.options import Role
@@ -91,9 +91,7 @@ def list_tokens(
 def revoke_token(caller: Caller, guild_id: str, token_id: str) -> None:
     def work(edit: Edit) -> None:
         visible_guild(caller, guild_id)
-        _, token = found(caller, Token, token_id, "token")
-        if token.guild_id != guild_id:
-            raise NotFound("token")
+        token = found_in(caller, guild_id, Token, token_id, "token")
         if not _manages(caller, token):
             raise Forbidden("This token is someone else's. Ask an operator of the whole guild.")
         if token.role == "admin":
