@@ -4,7 +4,7 @@ import json
 from functools import cache
 from http import HTTPStatus
 
-from functions.api.replies import Reply, json_reply
+from functions.api.replies import Reply, WrongMethod, json_reply
 from functions.api.requests import Request
 from functions.api.resolving import Resolvers
 from shared.rules.errors import Forbidden
@@ -18,6 +18,8 @@ def answer(request: Request) -> Reply:
     if run_id and not f"{request.path}/".startswith(f"/api/runs/{run_id}/"):
         raise Forbidden("A callback token is only for its own run. Use the address it came with.")
     if request.path == "/openapi.json":
+        if request.method not in ("GET", "HEAD"):
+            raise WrongMethod("GET", "HEAD")
         return json_reply(200, description())
     query = request.event.get("queryStringParameters") or {}
     check_json(query, "query")

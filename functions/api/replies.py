@@ -10,10 +10,22 @@ from shared.rules.model import storable
 
 Reply = dict[str, Any]
 
+
+class WrongMethod(errors.Refusal):
+    """Goes by the shape of the path alone, so it says nothing of whether an id in it exists."""
+
+    code = "method-not-allowed"
+
+    def __init__(self, *allowed: str) -> None:
+        self.allow = ", ".join(sorted(allowed))
+        super().__init__(f"This path does not take that method. It takes {self.allow}.")
+
+
 _STATUSES: dict[type, HTTPStatus] = {
     errors.Unauthenticated: HTTPStatus.UNAUTHORIZED,
     errors.Forbidden: HTTPStatus.FORBIDDEN,
     errors.NotFound: HTTPStatus.NOT_FOUND,
+    WrongMethod: HTTPStatus.METHOD_NOT_ALLOWED,
     errors.Conflict: HTTPStatus.CONFLICT,
     errors.TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     errors.Invalid: HTTPStatus.UNPROCESSABLE_ENTITY,
@@ -43,5 +55,7 @@ def status_of(refusal: errors.Refusal) -> HTTPStatus:
 def refusal_reply(refusal: errors.Refusal) -> Reply:
     status = status_of(refusal)
     body = {"detail": storable(refusal.detail), "code": refusal.code, **refusal.facts}
+    if isinstance(refusal, WrongMethod):
+        return json_reply(status, body, {"Allow": refusal.allow})
     wait = refusal.facts.get("retry_after")
     return json_reply(status, body, {"Retry-After": str(wait)} if wait else _HEADERS.get(status))

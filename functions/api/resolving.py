@@ -1,6 +1,7 @@
 """Powertools' resolver, made safe for a host that answers on several threads."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, cast
 
@@ -10,7 +11,7 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValida
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 from pydantic_core import to_json
 
-from functions.api.replies import Reply
+from functions.api.replies import Reply, WrongMethod
 from functions.api.route_index import modules_for
 from shared.discovery import modules_in
 from shared.rules.errors import NotFound, from_validation
@@ -45,7 +46,7 @@ class Resolvers:
             app.include_router(module.router)
         handles = cast("Callable[[type], Callable[[object], object]]", app.exception_handler)
         handles(RequestValidationError)(_refuse_invalid)
-        handles(NotFoundError)(_refuse_unknown)
+        handles(NotFoundError)(partial(_refuse_unknown, app))
         return app
 
 
@@ -57,5 +58,10 @@ def _refuse_invalid(error: RequestValidationError) -> None:
     raise from_validation(error.errors())
 
 
-def _refuse_unknown(error: NotFoundError) -> None:
-    raise NotFound("route", "Check the method and the path against /openapi.json.")
+def _refuse_unknown(app: APIGatewayHttpResolver, error: NotFoundError) -> None:
+    # Powertools has no public list of its routes. The index picks modules by path alone, so
+    # every method of this path is among them.
+    routes = app._static_routes + app._dynamic_routes
+    if allowed := {route.method for route in routes if route.rule.match(app.current_event.path)}:
+        raise WrongMethod(*allowed)
+    raise NotFound("route", "Check the path against /openapi.json.")
