@@ -8,6 +8,8 @@ from shared.rules.runs import Status
 from shared.views.agents import AgentName
 
 Outcome = Literal["ran", "running", "failed", "did_not_run", "paused", "unknown", "upcoming"]
+_WAITING = (Status.QUEUED, Status.WAITING_FOR_APPROVAL)
+"""Runs in these states have the outcome `running`, but people are told that they wait."""
 
 
 class Occurrence(Model):
@@ -29,6 +31,12 @@ class Occurrence(Model):
     late_ms: int | None = None
     duration_ms: int | None = None
     cost_usd: float | None = None
+
+    @property
+    def told_as(self) -> str:
+        """Its outcome, or its run's status while that waits."""
+        waits = self.outcome == "running" and self.run_status in _WAITING
+        return str(self.run_status) if waits else self.outcome
 
 
 class CalendarDay(Model):

@@ -130,6 +130,16 @@ def test_the_calendar_and_why_tell_what_ran(world, api, cli, echo):
     assert "--from" in cli.refused("calendar --from soon")
 
 
+def test_the_calendar_says_that_a_run_waits_for_approval(world, api, cli, guild, endpoint):
+    api.routine(api.agent(guild, endpoint.runner()))
+    endpoint.will(Answer(body={"status": "waiting_for_approval"}))
+    world.run_for(hours=2)
+    day = cli.json("runs")[0]["scheduled_for"][:10]
+
+    assert re.search(r"09:00 +Digest +Scribe +waiting for approval", cli.ok("calendar --from", day))
+    assert cli.json("calendar --from", day)["occurrences"][0]["outcome"] == "running"
+
+
 def test_stop_all_takes_the_word_and_undo_takes_it_back(api, cli, guild, echo):
     routine = api.routine(echo)
 

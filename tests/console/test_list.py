@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.api import path_of
 from tests.support.console import Console, at
+from tests.support.endpoint import Answer
 
 MARKUP = '<img src=x onerror="alert(1)">'
 
@@ -224,6 +225,17 @@ def test_the_month_and_a_day_lead_to_the_run(world, api, guild, agent, console):
 
     assert "1 ran 30 to come" in month.words
     assert at(guild, f"runs/{api.runs(guild)[0]['id']}") in day.text
+
+
+def test_a_run_that_awaits_approval_is_not_marked_as_running(world, api, guild, endpoint, console):
+    api.routine(api.agent(guild, endpoint.runner()))
+    endpoint.will(Answer(body={"status": "waiting_for_approval"}))
+    world.run_for(hours=2)
+    week = console.part(at(guild, "calendar/grid"), date="2027-03-01")
+    day = console.part(at(guild, "calendar/day"), date="2027-03-01")
+
+    assert 'aria-label="Digest, Mon 1 Mar 09:00, needs approval"' in week.text
+    assert "09:00 needs approval" in day.words
 
 
 @pytest.mark.parametrize("date", ["", "soon", "0001-01-01", "9999-12-31"])

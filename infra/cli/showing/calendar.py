@@ -61,14 +61,21 @@ def _lines(day: list[Json], routines: dict[str, Json], zone: tzinfo) -> Iterator
     for group in groups.values():
         first, last, routine = group[0], group[-1], routines[group[0]["schedule_id"]]
         until = last["until"] or (last["at"] if len(group) > 1 else None)
-        outcomes = Counter(each["outcome"] for each in group)
+        outcomes = Counter(map(_told_as, group))
         yield [
             clock(first["at"], zone) + (f"-{clock(until, zone)}" if until else ""),
             routine["title"],
             routine["agent"]["name"] if routine["agent"] else routine["source"],
-            _tally(outcomes) if len(group) > 1 else state(first["outcome"]),
+            _tally(outcomes) if len(group) > 1 else state(_told_as(first)),
             ", ".join(dict.fromkeys(each["reason"] for each in group if each["reason"])),
         ]
+
+
+def _told_as(occurrence: Json) -> str:
+    """A run that waits has the outcome `running`, which would mislead a person."""
+    outcome, status = occurrence["outcome"], occurrence["run_status"]
+    waits = outcome == "running" and status in ("queued", "waiting_for_approval")
+    return str(status if waits else outcome)
 
 
 def _tally(outcomes: Counter[str]) -> Text:
