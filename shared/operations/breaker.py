@@ -17,11 +17,12 @@ from shared.rules.errors import Conflict, Invalid, NotFound, TooMany, Unavailabl
 from shared.rules.ids import guild_of
 from shared.rules.model import Id, Model
 from shared.rules.runs import Status
+from shared.rules.timings.wording import counted
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Guild
 from shared.store.records.routines import Entry
 from shared.telemetry import logger
-from shared.views.batches import BatchView, BreakerPreview, PauseWarning, batch_view, counted
+from shared.views.batches import BatchView, BreakerPreview, PauseWarning, batch_view
 
 MOST_AT_ONCE = 500
 
@@ -61,8 +62,8 @@ def preview_breaker(caller: Caller, guild_id: str, given: Scope) -> BreakerPrevi
         in_flight=len(going),
         run_ids=going,
         unstarted=len(runs) - len(going),
-        detail=f"This pauses {counted(len(entries))} and deletes nothing. Runs in flight "
-        f"({len(going)}) are not cancelled: they finish. It can be undone for 15 minutes.",
+        detail=f"This pauses {counted(len(entries), 'routine')} and deletes nothing. Runs in "
+        f"flight ({len(going)}) are not cancelled: they finish. It can be undone for 15 minutes.",
     )
 
 
@@ -72,7 +73,7 @@ def trip_breaker(caller: Caller, guild_id: str, given: Breaker) -> BatchView:
     def work(edit: Edit) -> BatchView:
         scope = _scope(caller, guild_id, given)
         revisions = [Revision(e, with_pause(e, "breaker")) for e in _to_pause(caller, scope)]
-        summary = f'Paused {counted(len(revisions))} of "{scope.name}" with the breaker'
+        summary = f'Paused {counted(len(revisions), "routine")} of "{scope.name}" with the breaker'
         batch = plan_batch(edit, "breaker", revisions, summary, given.agent_id)
         edit.tx.put(scope.but(halt=batch.id))
         return batch_view(batch)

@@ -27,9 +27,10 @@ from shared.rules.errors import Conflict, NotFound, Refusal
 from shared.rules.ids import guild_of
 from shared.rules.model import Id, Model
 from shared.rules.options import MOST_ROUTINES_A_GUILD
+from shared.rules.timings.wording import counted
 from shared.store.records.agents import Agent
 from shared.store.records.routines import Entry, Routine
-from shared.views.batches import BatchResult, BatchView, Skip, counted
+from shared.views.batches import BatchResult, BatchView, Skip
 from shared.views.controls import Panel
 from shared.views.schedules import Schedule, schedule_view
 
@@ -150,7 +151,7 @@ def _switch_many(
                 require_acknowledged(entry, acknowledged)
                 after = with_pause(entry, "person") if action == "pause" else _resumed(entry)
                 revisions.append(Revision(entry, after))
-        summary = f"{action.title()}d {counted(len(revisions))}"
+        summary = f"{action.title()}d {counted(len(revisions), 'routine')}"
         return _Staged(batch=stage_batch(edit, action, revisions, summary), skipped=skipped)
 
     staged = create(caller, guild_id, _Staged, work)

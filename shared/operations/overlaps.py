@@ -15,11 +15,11 @@ from shared.rules.overlaps import LEAST_COINCIDENCES, LEAST_LIKENESS, likeness, 
 from shared.rules.pace import fires_a_day
 from shared.rules.planning import runs_left
 from shared.rules.timetable import timetable
+from shared.rules.timings.wording import counted
 from shared.runtime import Runtime
 from shared.store.records.agents import Agent
 from shared.store.records.controls import Dismissal
 from shared.store.records.routines import Entry
-from shared.views.batches import counted
 from shared.views.heartbeats import Duty, Overlap
 
 _TIGHT_MINUTES = 15
@@ -80,7 +80,7 @@ def crowding(heartbeat: Entry, entries: Sequence[Entry], now: datetime) -> str |
         return None
     return (
         f"This heartbeat wakes the agent {fires_a_day(cadence):g} times a day, beside its "
-        f"{counted(others)}. Every 30 minutes is enough for most."
+        f"{counted(others, 'routine')}. Every 30 minutes is enough for most."
     )
 
 

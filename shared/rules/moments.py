@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shared.rules.days import DAY
 from shared.rules.errors import Invalid
+from shared.rules.timings.base import MONTHS
 from shared.rules.zones import fixed_instant, wall_time, zone
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -14,8 +15,7 @@ _NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _NAMED_TIMES = {"noon": time(12), "midnight": time()}
 _CLOCK = r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?::(?P<second>\d\d))?)? ?(?P<half>[ap]\.?m\.?)?"
 _TIME = rf"(?:at )?(?P<time>noon|midnight|{_CLOCK})"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*"
 _NTH = r"\d\d?(?:st|nd|rd|th)?"
 _DAY = r"(?:on )?(?P<day>(?:last |this |next )?[a-z]+|\d{4}-\d\d-\d\d)"
 _DATE = rf"(?:on )?(?P<date>(?:{_MONTH} {_NTH}|{_NTH} (?:of )?{_MONTH})(?: \d{{4}})?)"
@@ -94,7 +94,7 @@ def _day(text: str, today: date) -> date:
 
 def _date(text: str, today: date) -> date:
     """With no year, it is the nearest such day."""
-    month = _MONTHS.index(re.findall(_MONTH, text)[0][:3]) + 1
+    month = MONTHS.index(re.findall(_MONTH, text)[0][:3]) + 1
     day, *year = map(int, re.findall(r"\d+", text))
     days = []
     for each in year or range(today.year - 1, today.year + 2):

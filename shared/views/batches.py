@@ -72,7 +72,3 @@ class BreakerPreview(Model):
 
 def batch_view(batch: Batch) -> BatchView:
     return BatchView.showing(batch, kind=batch.action, undo_until=batch.created_at + UNDO_WINDOW)
-
-
-def counted(routines: int) -> str:
-    return f"{routines} routine{'s' * (routines != 1)}"

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from shared.rules.budgets import dollars
 from shared.rules.model import Model
+from shared.rules.timings.wording import counted
 from shared.store.records.tallies import Tally
 
 _SUMMED = [name for name, default in Tally._field_defaults.items() if default == 0]
@@ -85,5 +86,5 @@ def added_up(tallies: Sequence[Tally]) -> Tally:
 def _in_words(cost_usd: float | None, unmeasured: int) -> str:
     if cost_usd is None:
         return "not measured" if unmeasured else "nothing ran"
-    rest = f", and {unmeasured:,} run{'s' * (unmeasured > 1)} not measured"
+    rest = f", and {counted(unmeasured, 'run')} not measured"
     return dollars(cost_usd) + rest * (unmeasured > 0)

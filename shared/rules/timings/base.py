@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 LEAST_GAP = timedelta(minutes=5)
 LEAST_SECONDS = 5 * MINUTE
 LAST_YEAR = 2399

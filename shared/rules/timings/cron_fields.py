@@ -7,6 +7,7 @@ from functools import lru_cache
 from croniter import CroniterError, croniter
 
 from shared.rules.errors import Unparseable
+from shared.rules.timings.base import MONTHS
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -18,7 +19,6 @@ _NICKNAMES = {
     "@annually": "0 0 1 1 *",
 }
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _RANGE = re.compile(r"(?:\*|([0-9]{1,2}|[a-z]{3})(?:-([0-9]{1,2}|[a-z]{3}))?)(?:/([0-9]{1,3}))?")
 _SPECIAL_DAY = re.compile(r"l|lw|([1-9]|[12][0-9]|3[01])w")
 _SPECIAL_WEEKDAY = re.compile(rf"([0-7]|{'|'.join(_WEEKDAYS)})(?:#([1-5])|(l))")
@@ -36,7 +36,7 @@ class _Field:
 _MINUTE = _Field("minute", 0, range(60))
 _HOUR = _Field("hour", 1, range(24))
 _DAY = _Field("day", 2, range(1, 32))
-_MONTH = _Field("month", 3, range(1, 13), _MONTHS)
+_MONTH = _Field("month", 3, range(1, 13), MONTHS)
 _WEEKDAY = _Field("weekday", 4, range(7), _WEEKDAYS)
 
 

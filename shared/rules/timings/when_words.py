@@ -5,12 +5,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from shared.rules.timings.base import DAY, HOUR, MINUTE
+from shared.rules.timings.base import DAY, HOUR, MINUTE, MONTHS
 from shared.rules.timings.when_said import Clock, Said, Unclear
 
 _PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1}
 _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SECONDS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _ADVERBS = {
     "daily": ("day", 1),
@@ -112,7 +111,7 @@ def _numbers(text: str, most: int) -> tuple[int, ...]:
 
 
 def _months(text: str) -> tuple[int, ...]:
-    return tuple(sorted({_MONTHS.index(name[:3]) + 1 for name in re.findall(_MONTH, text)}))
+    return tuple(sorted({MONTHS.index(name[:3]) + 1 for name in re.findall(_MONTH, text)}))
 
 
 def _every_period(match: re.Match[str]) -> dict[str, Any]:
