@@ -140,6 +140,30 @@ def test_the_calendar_says_that_a_run_waits_for_approval(world, api, cli, guild,
     assert cli.json("calendar --from", day)["occurrences"][0]["outcome"] == "running"
 
 
+def test_a_pause_lasts_until_a_moment_in_words(api, cli, echo):
+    routine = api.routine(echo)
+
+    cli.ok("pause digest --until 'once on 3 March 2099 at 9am in Asia/Tokyo'")
+
+    assert api.get(path_of(routine))["paused_until"] == "2099-03-03T00:00:00Z"
+    for words in ("soon", "every day at 9"):
+        assert "--until: Give one moment" in cli.refused("pause digest --until", words)
+
+
+def test_show_has_the_settings_as_edit_takes_them(api, cli, echo):
+    api.routine(echo)
+
+    cli.ok("edit digest --set budget.usd=2 --set expect_success_within=93600")
+
+    assert "expect_success_within=93600, budget.usd=2\n" in cli.ok("show digest")
+
+
+def test_a_repair_names_the_zone_of_its_times(api, cli, echo):
+    api.routine(echo, cron="0 0 30 2 *", timezone="Asia/Tokyo", allow_never=True)
+
+    assert re.search(r"Next +.* 27 Feb .*15:00 \(UTC\)", cli.ok("fix --dry-run"))
+
+
 def test_stop_all_takes_the_word_and_undo_takes_it_back(api, cli, guild, echo):
     routine = api.routine(echo)
 

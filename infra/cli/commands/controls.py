@@ -1,5 +1,6 @@
 """`routines pause`, `resume`, `skip`, `stop-all`, `undo` and `fix`."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
@@ -18,7 +19,8 @@ app = Typer()
 def pause(
     routines: Annotated[list[str], Argument(metavar="ROUTINE...", help="Names or ids.")],
     until: Annotated[
-        str | None, Option(metavar="TIME", help="When it resumes by itself: 2027-03-01 09:00.")
+        str | None,
+        Option(metavar="TIME", help="When it resumes by itself: 2027-03-01 09:00, tomorrow 9am."),
     ] = None,
     yes: YesOption = False,
     agent: AgentOption = None,
@@ -37,6 +39,10 @@ def pause(
     if not until:
         _switch(session, "pause", rows, acknowledge=True)
         return
+    if not until.lstrip()[:4].isdigit():
+        from infra.cli.previewing import instant_of
+
+        until = instant_of(until, str(session.zone), "--until", datetime.now(UTC))
     saved = []
     for row in rows:
         patch = {"paused_until": until} | ({} if row["agent"] else {"acknowledge": True})

@@ -14,6 +14,7 @@ from infra.cli.times import from_now, in_full, moment
 _SETTINGS = (
     *("delivery", "post", "chat_name", "permissions", "lifecycle", "skill", "playbook"),
     *("subagent", "model", "time_limit", "when_missed", "quiet_backoff", "runs_left"),
+    "expect_success_within",
 )
 _USUAL = (None, False, "auto", "default", "run")
 
@@ -89,12 +90,13 @@ def show_saved(verb: str, routine: Json, zone: tzinfo) -> None:
 
 def show_repairs(preview: Json, titles: dict[str, str], zone: tzinfo) -> None:
     for repair in preview["repairs"]:
+        coming = ", ".join(moment(each, zone) for each in repair["after"]["next"])
         display.line(display.bold(repair["description"]))
         display.facts(
             {
                 "  Now": repair["before"]["label"],
                 "  Becomes": repair["after"]["label"],
-                "  Next": ", ".join(moment(each, zone) for each in repair["after"]["next"]),
+                "  Next": coming and f"{coming} ({zone})",
             }
         )
     for skip in preview["skipped"]:
@@ -122,3 +124,6 @@ def _settings(row: Json) -> Iterator[str]:
         if not any(row[name] is usual or (usual and row[name] == usual) for usual in _USUAL):
             value = row[name] if isinstance(row[name], str) else json.dumps(row[name])
             yield f"{name}={one_line(value, 200)}"
+    for unit, limit in (row["budget"] or {}).items():
+        if limit is not None:
+            yield f"budget.{unit}={limit:.12g}"
