@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.support.figures import figure, percentile
+from bench.support.filling import SIZES
 from bench.support.visiting import inhabit, visits
 from functions.api import handler
 from shared.garbage import collect_seldom
@@ -24,11 +25,11 @@ from tests.support.endpoint import Endpoint
 from tests.support.meter import MeteredTable
 from tests.support.world import URL, World
 
-SIZES = (50, 500)
 _TIMES = 3
 _SLOWEST = 20
 _NOTICEABLE_MS = 5
 _NOTICEABLE_READS = 10
+_REFUSALS = ('"refused":true', 'role="alert"', 'aria-invalid="true"')
 
 
 class Cost(NamedTuple):
@@ -123,7 +124,9 @@ def costs_in(world, cast):
 
 def _accepted(reply):
     """A tool's refusal is a 200, and so is a form that is shown again with its errors."""
-    refusals = ('"refused":true', 'role="alert"') if reply.request.method == "POST" else ()
+    if "/sign-in" in reply.headers.get("Location", ""):
+        return reply.url.endswith("/sign-out")
+    refusals = _REFUSALS if reply.request.method == "POST" else ()
     return reply.status_code < 400 and not any(each in reply.text for each in refusals)
 
 
@@ -131,7 +134,7 @@ def report(small, large):
     timed = [name for name in large if small[name].accepted and large[name].accepted]
     timed.sort(key=lambda name: -large[name].ms)
     figure("routes, pages and tools", len(large))
-    figure("accepted, and so timed", len(timed))
+    figure("refused, and so not timed", len(large) - len(timed), most=0)
     figure("failed", sum(cost.status >= 500 for cost in (*small.values(), *large.values())), most=0)
     for routines, costs in zip(SIZES, (small, large), strict=True):
         for percent in (50, 95):
@@ -148,8 +151,9 @@ def report(small, large):
         for name in names:
             mark = " outgrows" * (name in outgrowing and name not in growing)
             print(f"  {_short(name):<64}{_columns(small[name], large[name])}{mark}")
-    print("\n  Refused, and so not timed")
-    for name in sorted(large.keys() - timed):
+    if refused := sorted(large.keys() - timed):
+        print("\n  Refused, and so not timed")
+    for name in refused:
         print(f"  {_short(name):<64}{small[name].status:>7}{large[name].status:>5}")
 
 

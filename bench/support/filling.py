@@ -27,6 +27,8 @@ from tests.support.api import ADMIN_TOKEN
 from tests.support.meter import MeteredTable
 from tests.support.world import World
 
+SIZES = (50, 500)
+"""The routines of a usual guild, and of one ten times that, which is as large as they come."""
 _ZONES = ("UTC", "Europe/Paris", "America/New_York", "Asia/Kolkata")
 _ROUTINES_AN_AGENT = 10
 _EVENTS_A_DAY = 9
