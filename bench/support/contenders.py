@@ -31,10 +31,17 @@ _TEMPORAL_TUNING = {
 }
 
 
-def add_agents(api, url, count):
+def installed_peers():
+    assert PEERS_PYTHON.exists(), "The peers are not installed. Run `make peers`."
+    if not TEMPORAL.exists():
+        print("  Temporal is left out: `make peers` needs micromamba to install it.")
+    return [APScheduler, DBOS, *[Temporal] * TEMPORAL.exists()]
+
+
+def add_agents(api, url, count, **options):
     """In as few guilds as will hold a routine for each."""
     guilds = [api.guild(f"Guild {n}") for n in range(0, count, ROUTINES_A_GUILD)]
-    runner = {"kind": "webhook", "url": url}
+    runner = {"kind": "webhook", "url": url, **options}
     return [api.agent(guilds[n // ROUTINES_A_GUILD], runner, f"Agent {n}") for n in range(count)]
 
 
@@ -75,8 +82,8 @@ class Routines:
     name = "Routines"
     seconds_a_schedule = 0.005
 
-    def __init__(self, folder):
-        self.server = Server(folder)
+    def __init__(self, folder, **runner_options):
+        self.server, self._runner_options = Server(folder), runner_options
 
     @property
     def pid(self):
@@ -86,7 +93,7 @@ class Routines:
         self.server.start()
 
     def prepare(self, url, count):
-        self._agents = add_agents(self.server.api, url, count)
+        self._agents = add_agents(self.server.api, url, count, **self._runner_options)
 
     def schedule(self, due):
         add_routines(self.server.api, self._agents, due)
@@ -95,6 +102,10 @@ class Routines:
         self.server.kill()
 
     close = kill
+
+    def runs(self):
+        api = self.server.api
+        return [run for guild in api.items("/api/guilds") for run in api.runs(guild, limit=200)]
 
     @staticmethod
     def schedule_in(body):
@@ -123,8 +134,10 @@ class Peer:
         print(*self._herd, due, file=self._process.stdin, flush=True)
         self._expect("created")
 
-    def close(self):
+    def kill(self):
         _end(self._process)
+
+    close = kill
 
     @staticmethod
     def schedule_in(body):
@@ -155,7 +168,9 @@ class Temporal(Peer):
     _server = None
 
     def start(self):
-        self._start_server()
+        """`kill` ends only the worker, so the server is started once."""
+        if not self._server:
+            self._start_server()
         super().start()
 
     def close(self):
