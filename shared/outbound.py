@@ -1,31 +1,29 @@
 """Every HTTP call to an address that a user gave."""
 
 import errno
-import socket
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from http import HTTPStatus
-from typing import Any, Self
+from typing import Self
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
-from shared.rules.addresses import Reach, check_url, may_connect
+from shared.connecting import Connector
+from shared.rules.addresses import Reach, check_url
 from shared.rules.errors import Invalid
 from shared.rules.runs import Reason
 
 MOST_REPLY_BYTES = 1024 * 1024
-_MOST_WIRE_BYTES = 8 * MOST_REPLY_BYTES
 _CONNECT_SECONDS = 10
-_PROBE_SECONDS = 60
 _REFUSED = "Its address is one that this deployment may not call."
 # Parsing an address costs more than signing a request, and a herd's agents share few hosts.
-_check_url, _may_connect = lru_cache(1024)(check_url), lru_cache(1024)(may_connect)
+_check_url = lru_cache(1024)(check_url)
 
 
 class CallFailed(Exception):
@@ -58,27 +56,6 @@ class Reply:
         return when.replace(tzinfo=when.tzinfo or UTC) - now
 
 
-class _CappedSocket(socket.socket):
-    """Ends a flood that never becomes a body, such as one `100 Continue` after another."""
-
-    _received = 0
-
-    def recv(self, *arguments: Any) -> bytes:
-        data = super().recv(*arguments)
-        self._count(len(data))
-        return data
-
-    def recv_into(self, *arguments: Any, **named: Any) -> int:
-        size = super().recv_into(*arguments, **named)
-        self._count(size)
-        return size
-
-    def _count(self, size: int) -> None:
-        self._received += size
-        if self._received > _MOST_WIRE_BYTES:
-            raise ConnectionAbortedError
-
-
 class Outbound:
     """Follows no redirect, caps what it reads, and checks each address that it connects to.
 
@@ -87,11 +64,9 @@ class Outbound:
 
     def __init__(self, reach: Reach, resolver: AbstractResolver | None = None) -> None:
         self._reach: Reach = reach
+        self._connector = Connector(reach, resolver)
         self._session = aiohttp.ClientSession(
-            # A kept connection may be closed as we send, and then nobody knows if the call arrived.
-            connector=aiohttp.TCPConnector(
-                limit=0, force_close=True, resolver=resolver, socket_factory=self._checked_socket
-            ),
+            connector=self._connector,
             timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "Routines", "Content-Type": "application/json"},
@@ -101,7 +76,12 @@ class Outbound:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._connector.close_spares()
         await self._session.close()
+
+    def connect_ahead(self, urls: Iterable[str]) -> None:
+        """For calls that will be made within a second. What fails here is left for them to find."""
+        self._connector.open_spares(filter(None, map(self._callable, urls)), self._session.timeout)
 
     async def post(
         self, url: str, body: bytes, headers: Mapping[str, str], *, exact: bool = False
@@ -130,16 +110,12 @@ class Outbound:
         async with response:
             yield response
 
-    def _checked_socket(self, address: aiohttp.AddrInfoType) -> socket.socket:
-        family, kind, protocol, _, peer = address
-        if not _may_connect(str(peer[0]), self._reach):
-            raise PermissionError(errno.EPERM, _REFUSED)
-        connection = _CappedSocket(family, kind, protocol)
-        # AWS drops a connection that has been silent for 350 s, and an agent may think for longer.
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        if hasattr(socket, "TCP_KEEPIDLE"):
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, _PROBE_SECONDS)
-        return connection
+    def _callable(self, url: str) -> URL | None:
+        try:
+            _check_url(url, self._reach, "url")
+            return URL(url)
+        except (Invalid, ValueError):
+            return None
 
 
 async def chunks_of(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:

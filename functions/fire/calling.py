@@ -9,6 +9,7 @@ from shared.discovery import modules_in
 from shared.engine.closing import failed, stopped
 from shared.engine.leases import Wake
 from shared.engine.outcomes import Hindered, Outcome
+from shared.rules.cadence import Cadence
 from shared.rules.errors import Unavailable
 from shared.rules.runs import LONGEST_WAIT, Reason
 from shared.runtime import FireEvent
@@ -35,7 +36,8 @@ def warm_up() -> None:
         modules_in(package)
     import_module("functions.fire.runners.webhook")
     import_module("cryptography.hazmat.primitives.ciphers.aead")
-    for model in (FireEvent, Guild, Agent, Lock, Routine, Definition, Run, DayCount, Credentials):
+    records = Guild, Agent, Lock, Routine, Definition, Run, DayCount
+    for model in (*records, FireEvent, Credentials, Cadence):
         model.model_rebuild()
 
 

@@ -23,11 +23,13 @@ from shared.engine.watch import MOST_CLAIMED_HERE, instant_of
 from shared.outbound import Outbound
 from shared.rules.errors import Refusal
 from shared.rules.ids import guild_of
+from shared.rules.runners import WebhookRunner
 from shared.rules.runs import LEASE
 from shared.runtime import FireEvent, Runtime
+from shared.store.records.agents import Agent
 from shared.store.records.routines import Routine
 from shared.store.records.runs import Run
-from shared.store.table import Due, Key
+from shared.store.table import Due, Key, giving_way
 from shared.telemetry import logger, measure, publish_metrics
 from shared.turns import Stage, Turns
 
@@ -39,6 +41,9 @@ _THREADS = 16
 _PATIENCE = LEASE / 3
 """How long, from its first call, an invocation's writes give way to the rest of a herd."""
 _IDLE_SECONDS = 0.001
+_CONNECT_LEAD = timedelta(milliseconds=600)
+_SLICES_CONNECTED = 8
+"""Later slices of a herd wait their turn for longer than a connection may stand idle."""
 
 
 async def carry_out(rt: Runtime, work: FireEvent, deadline: datetime) -> None:
@@ -66,6 +71,7 @@ class Carrier:
         self._give_way_until: datetime | None = None
         self._claimed = asyncio.Event()
         self._turns = Turns()
+        self._in_a_herd = False
         self._invocation = Invocation(rt, outbound, deadline - _TIME_TO_FINISH, self._write)
 
     async def start_claimed(self, run_ids: Sequence[str]) -> None:
@@ -90,7 +96,7 @@ class Carrier:
     async def _claim(self, slots: Sequence[Due], place: int) -> None:
         rt, moment = self._rt, instant_of(max(slots))
         if len(slots) > MOST_CLAIMED_HERE:
-            self._turns = rt.turns
+            self._turns, self._in_a_herd = rt.turns, True
 
         def prepare() -> Claiming:
             with self._turns.take(Stage.PREPARE, place):
@@ -103,13 +109,24 @@ class Carrier:
             self._give_way_until = rt.clock.now() + _PATIENCE
             return next(rounds, None)
 
-        rounds = (await asyncio.to_thread(prepare)).rounds(claim_and_start)
+        claiming = await asyncio.to_thread(prepare)
+        if place < _SLICES_CONNECTED:
+            await self._connect_ahead(claiming.agents, moment)
+        rounds = claiming.rounds(claim_and_start)
         with ExitStack() as turn:
             wakes = await asyncio.to_thread(first_round)
             while wakes is not None:
                 self._carry_all(wakes)
                 wakes = await asyncio.to_thread(next, rounds, None)
             await _until_idle()
+
+    async def _connect_ahead(self, agents: Sequence[Agent], moment: datetime) -> None:
+        clock = self._rt.clock
+        urls = [agent.runner.url for agent in agents if isinstance(agent.runner, WebhookRunner)]
+        if not urls or clock.now() >= moment:
+            return
+        if await asyncio.to_thread(clock.wait_until, moment - _CONNECT_LEAD):
+            self._invocation.outbound.connect_ahead(urls)
 
     async def perform_duty(self, key: Key) -> None:
         """A duty is `perform(rt, key)`, which may return a run to start, or a coroutine."""
@@ -168,6 +185,7 @@ class Carrier:
             return min(until - self._rt.clock.now(), _PATIENCE).total_seconds()
 
         def write_in_turn() -> list[bool]:
+            giving_way.set(self._in_a_herd)
             with self._turns.take(Stage.RECORD, patience=patience()):
                 return write()
 

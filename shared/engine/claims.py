@@ -17,7 +17,7 @@ from shared.rules.ids import slot_run_id
 from shared.rules.planning import LATE, after_a_run, plan_due
 from shared.rules.runs import Reason, Status, Trigger
 from shared.runtime import Runtime
-from shared.store.records.agents import Waiter
+from shared.store.records.agents import Agent, Waiter
 from shared.store.records.routines import Definition, Routine
 from shared.store.records.runs import Run
 from shared.store.table import Key
@@ -57,6 +57,11 @@ class Claiming:
         claims, self._rest = prepare_claims(rt, keys, now=max(moment, rt.clock.now()))
         self._rest += [claim.key for claim in claims if not claim.starts]
         self._ready = [claim for claim in claims if claim.starts]
+
+    @property
+    def agents(self) -> list[Agent]:
+        """Those that will be called at the moment, unless something changes."""
+        return [claim.scene.agent for claim in self._ready if claim.scene.agent]
 
     def rounds(self, commit: Commit[T]) -> Iterator[list[T]]:
         """Wait for the moment, then claim a few at a time."""

@@ -1,6 +1,7 @@
 """The table interface, and the limits that both of its implementations keep."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -14,6 +15,12 @@ LISTS = 3
 ANY = "*"
 """As the expected version: whatever is there, or nothing."""
 _ATTRIBUTES_BYTES = 256
+
+giving_way: ContextVar[bool] = ContextVar("giving_way", default=False)
+"""While set, a throttled commit leaves the capacity to others: it loses, as it would a race.
+
+A lone write does not, since it may be what keeps a lease.
+"""
 
 
 class Key(NamedTuple):

@@ -20,9 +20,11 @@ class ToLoopback(AbstractResolver):
         pass
 
 
-def post(reach, url):
+def post(reach, url, *, ahead):
     async def call():
         async with Outbound(reach, ToLoopback()) as outbound:
+            if ahead:
+                outbound.connect_ahead([url])
             return await outbound.post(url, b"{}", {})
 
     return asyncio.run(call())
@@ -56,12 +58,13 @@ def test_an_address_that_is_sure_to_fail_is_refused_at_save(url):
         check_url(url, "public", "runner.url")
 
 
-def test_a_name_is_judged_by_the_address_it_resolves_to(endpoint):
+@pytest.mark.parametrize("ahead", [False, True])
+def test_a_name_is_judged_by_the_address_it_resolves_to(endpoint, ahead):
     port = endpoint.url.rpartition(":")[2]
 
     with pytest.raises(CallFailed) as refusal:
-        post("public", f"https://agent.example:{port}/")
+        post("public", f"https://agent.example:{port}/", ahead=ahead)
 
     assert refusal.value.reason == "address-refused"
-    assert post("local", f"http://agent.example:{port}/").text == "Done."
+    assert post("local", f"http://agent.example:{port}/", ahead=ahead).text == "Done."
     assert len(endpoint.calls) == 1

@@ -125,6 +125,7 @@ class Simulation:
                 patch.multiple(
                     Outbound,
                     __init__=_nothing,
+                    connect_ahead=_nothing,
                     __aexit__=lambda *_: asyncio.sleep(0),
                     post=self._agents.post,
                 ),
