@@ -39,6 +39,10 @@ MEGABYTES_A_CPU = 1769
 PARTITION_UNITS, NEW_TABLE_UNITS = 1000, 4000
 ENVIRONMENTS = 1000
 """Lambda's default quota, and also how many it adds in ten seconds."""
+_THROTTLED = {
+    "Error": {"Code": "TransactionCanceledException"},
+    "CancellationReasons": [{"Code": "ThrottlingError"}],
+}
 
 
 class Aws:
@@ -128,7 +132,7 @@ class Aws:
                 patch("shared.telemetry._note", nothing),
                 patch.multiple(dynamo, time=time, _at_once=self._at_once),
                 patch.multiple(logger, info=nothing, exception=self._note_error),
-                patch.multiple(Outbound, post=self._post, **no_wait),
+                patch.multiple(Outbound, post=self._post, connect_ahead=nothing, **no_wait),
             ):
                 stack.enter_context(replacement)
             yield
@@ -181,7 +185,7 @@ class _Table(dynamo.DynamoTable):
         units = self._asked[version] = self._asked.get(version) or self._units(actions)
         if any(self._used_until[partition] > now + 1 for partition in units):
             self._aws.tally["throttled writes"] += 1
-            raise ClientError({"Error": {"Code": "TransactionCanceledException"}}, "Write")
+            raise ClientError(_THROTTLED, "Write")
         for partition, used in units.items():
             self._used_until[partition] = (
                 max(now, self._used_until[partition]) + used / PARTITION_UNITS

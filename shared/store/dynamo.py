@@ -6,13 +6,25 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
 from botocore.exceptions import BotoCoreError, ClientError
 
 from shared.rules.errors import Unavailable
-from shared.store.table import ANY, LISTS, Action, Due, Item, Key, Range, check_limits, usable
+from shared.store.table import (
+    ANY,
+    LISTS,
+    Action,
+    Due,
+    Item,
+    Key,
+    Range,
+    check_limits,
+    giving_way,
+    usable,
+)
 
 SHARDS = 8
 """Raising this is safe. Lowering it strands the items in the shards that go."""
@@ -22,6 +34,9 @@ _SHARD_SLACK = 1000
 _TRIES = 24
 _LONGEST_PAUSE = 0.25
 """A batch waits for its slowest write, so longer pauses would leave the table idle."""
+_GIVING_WAY_SECONDS = (2, 4)
+_THROTTLED = {"ThrottlingError", "ProvisionedThroughputExceeded"}
+"""Reasons for which a transaction is cancelled."""
 
 Attributes = dict[str, Any]
 In = TypeVar("In")
@@ -68,7 +83,10 @@ class DynamoTable:
     def commit_each(self, commits: Sequence[Sequence[Action]]) -> list[bool]:
         for actions in commits:
             check_limits(actions)
-        return _at_once(self._commit, commits)
+        made = _at_once(partial(self._commit, insist=not giving_way.get()), commits)
+        if None in made:
+            time.sleep(random.uniform(*_GIVING_WAY_SECONDS))
+        return list(map(bool, made))
 
     def _get_batch(self, keys: list[Attributes]) -> list[Item]:
         items: list[Item] = []
@@ -112,7 +130,8 @@ class DynamoTable:
             request["ExclusiveStartKey"] = reply["LastEvaluatedKey"]
         return rows
 
-    def _commit(self, actions: Sequence[Action]) -> bool:
+    def _commit(self, actions: Sequence[Action], *, insist: bool) -> bool | None:
+        """None if it was throttled, and did not insist."""
         requests = [self._request(action) for action in actions]
         with _unavailable_on_error():
             for _ in _tries():
@@ -123,6 +142,8 @@ class DynamoTable:
                     codes = _codes(error)
                     if codes & {"ConditionalCheckFailed", "ConditionalCheckFailedException"}:
                         return False
+                    if codes & _THROTTLED and not insist and len(actions) > 1:
+                        return None
                     # The SDK retries neither a conflict nor a throttled transaction.
                     if not codes & {"TransactionConflictException", "TransactionCanceledException"}:
                         raise
