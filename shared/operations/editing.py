@@ -2,18 +2,19 @@
 
 import threading
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from shared.engine.edits import Edit
 from shared.operations.callers import Caller, Repeatable
-from shared.rules.errors import Invalid
+from shared.rules.errors import Invalid, Refusal, TooMany, Unavailable
 from shared.rules.model import Model, digest
 from shared.rules.timings.base import listed
 from shared.runtime import races
 from shared.store.record import Record
 from shared.store.records.changes import Receipt
+from shared.store.transaction import Transaction
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -47,37 +48,56 @@ def create(
     """
     if not caller.repeatable:
         return change(caller, guild_id, work)
-    request, place = caller.repeatable, caller.guild_id or home or guild_id
-    return change(caller, guild_id, lambda edit: _once(edit, caller, request, place, reply, work))
+    once = _Once(caller, caller.repeatable, caller.guild_id or home or guild_id)
+    for _ in races():
+        try:
+            made = change(caller, guild_id, lambda edit: once.answer(edit, reply, work))
+            break
+        except (Unavailable, TooMany):
+            raise
+        except Refusal:
+            if once.bar_earlier_tries():
+                raise
+    return made
 
 
-def _once(
-    edit: Edit,
-    caller: Caller,
-    request: Repeatable,
-    home: str,
-    reply: type[M],
-    work: Callable[[Edit], M],
-) -> M:
-    vault, receipt_id = edit.rt.vault, digest(f"{caller.token_id} {request.key}")
-    known = edit.rt.store.get(Receipt, home, receipt_id)
-    if known and not known.expired(edit.now):
-        if known.fingerprint != request.fingerprint:
-            detail = "This Idempotency-Key was used for a different request. Use a new one."
-            raise Invalid(detail, code="idempotency-key-reused")
-        return reply.model_validate_json(vault.open(known.sealed_reply, receipt_id))
-    result = work(edit)
-    edit.tx.put(
-        Receipt(
+class _Once:
+    def __init__(self, caller: Caller, request: Repeatable, home: str) -> None:
+        self._rt = caller.rt
+        self._blank = Receipt(
             guild_id=home,
-            id=receipt_id,
-            version=known.version if known else None,
+            id=digest(f"{caller.token_id} {request.key}"),
             fingerprint=request.fingerprint,
-            sealed_reply=vault.seal(result.model_dump_json(), receipt_id),
-            expires_at=edit.now + _RECEIPTS_KEPT,
         )
-    )
-    return result
+
+    def answer(self, edit: Edit, reply: type[M], work: Callable[[Edit], M]) -> M:
+        vault, receipt = self._rt.vault, self._receipt(edit.now)
+        if receipt.sealed_reply:
+            if receipt.fingerprint != self._blank.fingerprint:
+                detail = "This Idempotency-Key was used for a different request. Use a new one."
+                raise Invalid(detail, code="idempotency-key-reused")
+            return reply.model_validate_json(vault.open(receipt.sealed_reply, receipt.id))
+        result = work(edit)
+        edit.tx.put(receipt.but(sealed_reply=vault.seal(result.model_dump_json(), receipt.id)))
+        return result
+
+    def bar_earlier_tries(self) -> bool:
+        """Make a refusal final: the write of a try that was answered 503 may still be on its way.
+
+        False means that it has just landed, so there is a reply to give after all.
+        """
+        receipt, tx = self._receipt(self._rt.clock.now()), Transaction()
+        if receipt.sealed_reply:
+            return receipt.fingerprint != self._blank.fingerprint
+        tx.put(receipt)
+        return self._rt.commit(tx)
+
+    def _receipt(self, now: datetime) -> Receipt:
+        """The key's own if it has a reply, or else a blank one to write in its place."""
+        known = self._rt.store.at(Receipt, self._blank.key)
+        if known and known.sealed_reply and not known.expired(now):
+            return known
+        return self._blank.but(version=known and known.version, expires_at=now + _RECEIPTS_KEPT)
 
 
 def log_difference(edit: Edit, target: Record, title: str, before: Model, after: Model) -> bool:

@@ -1,8 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 
+from shared.rules.errors import Unavailable
 from tests.support.api import path_of
 from tests.support.clock import NINE, START, iso
 from tests.support.engines import both_engines
@@ -112,6 +114,46 @@ def test_a_repeated_create_makes_one(api, agent):
     assert len(api.get(listing)) == 1
     other = api.refused(422, "POST", listing, ROUTINE | {"cron": "0 8 * * *"}, headers=once)
     assert other["code"] == "idempotency-key-reused"
+
+
+def _answered_503(world, api, listing, body, headers):
+    """Returns the write, which has yet to land."""
+    late = []
+
+    def delay(commits):
+        late.extend(commits)
+        raise Unavailable("The table did not answer.")
+
+    with patch.object(world.table, "commit_each", delay):
+        api.refused(503, "POST", listing, body, headers=headers)
+    return late
+
+
+@both_engines
+def test_a_create_cannot_land_after_its_repeat_was_refused(world, api, agent):
+    listing, once = f"/api/agents/{agent['id']}/schedules", {"Idempotency-Key": "k1"}
+    one_off = {"description": "Soon", "instruction": "Go.", "at": iso(NINE)}
+    late = _answered_503(world, api, listing, one_off, once)
+    world.clock.set(NINE + timedelta(seconds=1))
+
+    api.refused(422, "POST", listing, one_off, headers=once)
+
+    assert world.table.commit_each(late) == [False]
+    assert api.get(listing) == []
+    assert api.post(listing, ROUTINE, headers=once) == api.post(listing, ROUTINE, headers=once)
+
+
+def test_a_create_that_lands_during_its_repeat_is_not_refused(world, api, agent):
+    listing, once = f"/api/agents/{agent['id']}/schedules", {"Idempotency-Key": "k1"}
+    one_off = {"description": "Soon", "instruction": "Go.", "at": iso(NINE)}
+    late = _answered_503(world, api, listing, one_off, once)
+    world.clock.set(NINE + timedelta(seconds=1))
+    commit_each = world.table.commit_each
+
+    with patch.object(world.table, "commit_each", lambda new: commit_each(late + new)[1:]):
+        made = api.post(listing, one_off, headers=once)
+
+    assert [routine["id"] for routine in api.get(listing)] == [made["id"]]
 
 
 @both_engines

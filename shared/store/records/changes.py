@@ -63,4 +63,5 @@ class Receipt(Record):
     kind: ClassVar = "receipt"
 
     fingerprint: str
-    sealed_reply: str
+    sealed_reply: str | None = None
+    """None if it was refused. It may then be sent again, changed or not."""
