@@ -138,6 +138,7 @@ def test_the_calendar_says_that_a_run_waits_for_approval(world, api, cli, guild,
 
     assert re.search(r"09:00 +Digest +Scribe +waiting for approval", cli.ok("calendar --from", day))
     assert cli.json("calendar --from", day)["occurrences"][0]["outcome"] == "running"
+    assert "Is waiting for approval" in cli.ok("why Digest", day)
 
 
 def test_a_pause_lasts_until_a_moment_in_words(api, cli, echo):

@@ -19,6 +19,8 @@ from shared.views.health import health_of
 _VERBS = {
     "ran": "Ran",
     "running": "Is running",
+    "queued": "Is queued",
+    "waiting_for_approval": "Is waiting for approval",
     "failed": "Failed",
     "did_not_run": "Did not run",
     "paused": "Will not run",
@@ -98,7 +100,7 @@ def _distance(occurrence: Occurrence, at: datetime) -> timedelta:
 
 def _in_words(occurrence: Occurrence, timezone: str) -> str:
     ends = filter(None, (occurrence.at, occurrence.until))
-    facts = [_VERBS[occurrence.outcome]]
+    facts = [_VERBS[occurrence.told_as]]
     if occurrence.late_ms is not None:
         facts.append(
             f"{_length(occurrence.late_ms)} late" if occurrence.late_ms >= 1000 else "on time"
