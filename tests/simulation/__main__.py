@@ -1,6 +1,7 @@
 """python -m tests.simulation [--slots N] [--first SEED] [--jobs N] | --trace SEED"""
 
 import argparse
+import gc
 import os
 import sys
 import time
@@ -16,11 +17,13 @@ from tests.simulation.simulation import simulate  # noqa: E402
 
 _PROGRESS_SECONDS = 10
 _FAULTS_SHOWN = 3
+_SELDOM = (200_000, 50, 100)
+"""Thresholds of the search for cycles."""
 
 
 def verdicts(first, jobs):
     """In the order of their seeds, so that a total does not depend on the number of jobs."""
-    with Pool(jobs) as pool:
+    with Pool(jobs, gc.set_threshold, _SELDOM) as pool:
         pending = deque()
         for seed in count(first):
             pending.append(pool.apply_async(simulate, [seed]))

@@ -6,6 +6,8 @@ from datetime import timedelta
 from functools import partial
 from random import Random
 
+from greenlet import getcurrent
+
 from functions.api import handler as api
 from functions.fire import handler as fire
 from functions.ticker import handler as ticker
@@ -134,6 +136,7 @@ class FaultyTable:
         self._brings = sim.weather.brings
         self.stored = _LaggingTable(sim)
         self._cut_off_until, self._refusals = {}, Counter()
+        self._ambushes = {}
 
     def get(self, key):
         return self._read(self.stored.get, key)
@@ -159,12 +162,30 @@ class FaultyTable:
 
     def commit_each(self, commits):
         """As in DynamoDB, each has a fate of its own, and one failure hides all the results."""
+        self._spring_ambushes(commits)
         self._travel()
         results = [self._commit(actions) for actions in commits]
         self._travel()
         if None in results:
             raise Unavailable("The table did not answer.")
         return results
+
+    def ambush(self, keys, patience):
+        """Wait until the ticker or fire is about to write one of these. That write is then slow."""
+        self._ambushes[thread := getcurrent()] = keys
+        self._scheduler.park(patience)
+        self._ambushes.pop(thread, None)
+
+    def _spring_ambushes(self, commits):
+        if not self._ambushes or self._scheduler.process.name == "api":
+            return
+        keys = {action.key for actions in commits for action in actions}
+        if sprung := [thread for thread, watched in self._ambushes.items() if watched & keys]:
+            for thread in sprung:
+                del self._ambushes[thread]
+                self._scheduler.wake(thread)
+            self._sim.tally["ambush"] += 1
+            self._scheduler.sleep(self._rng.uniform(0, 0.3))
 
     def _commit(self, actions):
         if self._brings("crash before a write"):

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from itertools import count
 
+from shared.store.records import routines
 from tests.simulation.cloud import LATEST_LANDING, instant
 from tests.simulation.model import (
     FINISHED,
@@ -41,6 +42,7 @@ _ACTS = {
     "delete_guild": 0.05,
 }
 ACTS = tuple(_ACTS)
+_AMBUSHES = 0.3
 
 
 class People:
@@ -78,9 +80,12 @@ class People:
                 self._scheduler.spawn(partial(self._act, act, pick), after=max(0, after))
 
     def _act(self, name, pick):
-        routines = list(self._model.routines.values())
+        known = list(self._model.routines.values())
+        routine = known[int(pick * len(known))]
+        if self._rng.random() < _AMBUSHES / 2:
+            self._ambush(routine)
         self._sim.tally[name] += 1
-        getattr(self, name)(routines[int(pick * len(routines))])
+        getattr(self, name)(routine)
 
     def add_routine(self, agent, timing):
         number, pauses_itself = next(self._numbers), self._rng.random() < 0.15
@@ -110,7 +115,7 @@ class People:
 
     def pause(self, routine):
         routine.paused.set(self._edit(routine, {"paused": True}), True)
-        self._scheduler.sleep(self._a_while())
+        self._bide(routine)
         if self._sim.weather.stormy:
             self.resume(routine)
 
@@ -131,7 +136,7 @@ class People:
             path, body = f"/api/agents/{agent.id}", {"archived": archived}
             span, _ = self._send("PATCH", path, body, agent.guild.token, insist=True)
             agent.archived.set(span, archived)
-            self._scheduler.sleep(self._a_while())
+            self._bide(near)
 
     def approve(self, run):
         guild = self._model.agents[run.agent_id].guild
@@ -172,12 +177,13 @@ class People:
 
     def switch(self, near):
         guild = near.guild
-        for on in (False, True):
-            body = {"routines_enabled": on}
-            guild.off.set(
-                self._send("PUT", f"/api/guilds/{guild.id}", body, guild.token)[0], not on
-            )
+        path = f"/api/guilds/{guild.id}"
+        guild.off.set(self._send("PUT", path, {"routines_enabled": False}, guild.token)[0], True)
+        if self._rng.random() < 2 * _AMBUSHES:
+            self._ambush(*(each for each in self._model.routines.values() if each.guild is guild))
+        else:
             self._scheduler.sleep(self._a_while())
+        guild.off.set(self._send("PUT", path, {"routines_enabled": True}, guild.token)[0], False)
 
     def breaker(self, near):
         guild, path = near.guild, f"/api/guilds/{near.guild.id}"
@@ -188,7 +194,7 @@ class People:
             return
         done = batch and batch["state"] != "applying"
         self._model.breakers.append(Breaker(span, span.end if done else math.inf, guild, agent))
-        self._scheduler.sleep(self._a_while())
+        self._bide(near)
         if batch and self._sim.weather.stormy:
             span, undone = self._send("POST", f"{path}/batches/{batch['id']}/undo", {}, guild.token)
             for routine in list(self._model.routines.values()):
@@ -273,6 +279,18 @@ class People:
         description = f"Routine {next(self._numbers)}"
         self.timings[description] = timing
         return fields | {"description": description}
+
+    def _bide(self, routine):
+        if self._rng.random() < _AMBUSHES:
+            self._ambush(routine)
+        else:
+            self._scheduler.sleep(self._a_while())
+
+    def _ambush(self, *watched):
+        """Until the instant between a decision about one of these routines and its write."""
+        patience = max(0, min(300, STORM - 10 - self._scheduler.now))
+        keys = {routines.Routine.key_of(each.guild.id, each.id) for each in watched}
+        self._sim.cloud.table.ambush(keys, patience)
 
     def _a_while(self):
         """Often until just about the next slot."""
