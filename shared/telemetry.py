@@ -49,6 +49,8 @@ class _Sample(NamedTuple):
 
 _GATHER_SECONDS = 2
 logger = Logger(service=os.environ.get("AWS_LAMBDA_FUNCTION_NAME", "routines"))
+calls = logging.getLogger(f"{logger.name}.calls")
+"""A line for each wake-up, which is worth showing when no other information is."""
 _measured: ContextVar[list[_Sample]] = ContextVar("measured")
 _totals: dict[str, Total] = {}
 _lock = threading.Lock()

@@ -23,7 +23,7 @@ from shared.outbound import Outbound, Reply
 from shared.store import dynamo
 from shared.store.store import Store
 from shared.store.table import Key
-from shared.telemetry import logger
+from shared.telemetry import calls, logger
 from tests.simulation.cloud import _SkewedClock
 from tests.simulation.scheduler import Process, Scheduler
 from tests.support.meter import size_of
@@ -132,6 +132,7 @@ class Aws:
                 patch("shared.telemetry._note", nothing),
                 patch.multiple(dynamo, time=time, _at_once=self._at_once),
                 patch.multiple(logger, info=nothing, exception=self._note_error),
+                patch.multiple(calls, info=nothing),
                 patch.multiple(Outbound, post=self._post, connect_ahead=nothing, **no_wait),
             ):
                 stack.enter_context(replacement)

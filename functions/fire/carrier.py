@@ -30,7 +30,7 @@ from shared.store.records.agents import Agent
 from shared.store.records.routines import Routine
 from shared.store.records.runs import Run
 from shared.store.table import Due, Key, giving_way
-from shared.telemetry import logger, measure, publish_metrics
+from shared.telemetry import calls, logger, measure, publish_metrics
 from shared.turns import Stage, Turns
 
 RENEW_SECONDS = LEASE.total_seconds() / 3
@@ -206,11 +206,5 @@ async def _until_idle() -> None:
 
 def _report(wake: Wake) -> None:
     run, agent = wake.run, wake.scene.agent
-    logger.info(
-        "called",
-        run_id=run.id,
-        agent=agent and agent.name,
-        status=run.status,
-        reason=run.reason,
-        late_ms=run.late_ms,
-    )
+    facts = {"run_id": run.id, "status": run.status, "reason": run.reason, "late_ms": run.late_ms}
+    calls.info("called", extra=facts | {"agent": agent and agent.name})

@@ -6,12 +6,13 @@ import os
 from aiohttp.http import HttpProcessingError
 from aiohttp.log import server_logger
 
-from shared.telemetry import logger
+from shared.telemetry import calls, logger
 
 
 def log_for_people() -> None:
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
-    logger.registered_handler.addFilter(_worth_a_line)
+    logger.setLevel(logging.WARNING)
+    calls.setLevel(logging.INFO)
     logger.registered_handler.setFormatter(_Lines())
     server_logger.addFilter(_is_our_fault)
 
@@ -21,14 +22,10 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
-def _worth_a_line(record: logging.LogRecord) -> bool:
-    return record.levelno > logging.INFO or record.msg == "called"
-
-
 class _Lines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         clock = self.formatTime(record, "%H:%M:%S")
-        if record.msg != "called":
+        if record.name != calls.name:
             return f"{clock}  {super().format(record)}"
         facts = vars(record)
         agent = "".join(filter(str.isprintable, facts["agent"] or ""))

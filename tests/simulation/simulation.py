@@ -15,7 +15,7 @@ from unittest.mock import patch
 from shared.outbound import Outbound
 from shared.rules.errors import TooMany, Unavailable
 from shared.store.records import runs
-from shared.telemetry import logger
+from shared.telemetry import calls, logger
 from tests.simulation.agents import Agents
 from tests.simulation.cloud import Cloud
 from tests.simulation.inspection import ask_at_short_notice, inspect_at_end, inspect_settled
@@ -56,8 +56,8 @@ class Simulation:
             self.scheduler.run()
         judge(self)
         made = self.model.runs.values()
-        calls = sum(len(run.calls) for run in made)
-        self.tally.update(slots=slots_of(self.model), runs=len(made), calls=calls)
+        called = sum(len(run.calls) for run in made)
+        self.tally.update(slots=slots_of(self.model), runs=len(made), calls=called)
         return Verdict(self.seed, self._faults, self.tally, self._writes.hexdigest())
 
     def fault(self, promise, words):
@@ -121,6 +121,7 @@ class Simulation:
                 patch("time.thread_time", lambda: 0),
                 patch("shared.telemetry.EphemeralMetrics", lambda **_: metrics),
                 patch.multiple(logger, info=_nothing, warning=_nothing),
+                patch.multiple(calls, info=_nothing),
                 patch.multiple(logger, error=self.log_error, exception=self.log_error),
                 patch.multiple(
                     Outbound,
