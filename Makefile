@@ -43,7 +43,6 @@ format: .venv/dev
 	$(BIN)/ruff check --fix --quiet --exit-zero .
 	$(BIN)/ruff format .
 
-# make bench ONLY="peers herds" ROUNDS=1
 # The longer fault tests: see docs/testing.md.
 .PHONY: simulate guards kills fuzz
 simulate: .venv/dev
@@ -58,7 +57,8 @@ kills: .venv/dev
 fuzz: .venv/dev
 	$(BIN)/python -m tests.faults.fuzzing --examples $(or $(EXAMPLES),5) --seed $(or $(SEED),1)
 
-bench: .venv/dev tools native-build $(if $(filter peers,$(or $(ONLY),peers)),peers)
+# make bench ONLY="peers herds" ROUNDS=1
+bench: .venv/dev tools native-build $(if $(filter peers killed,$(or $(ONLY),peers)),peers)
 	$(BIN)/python -m bench $(ONLY)
 
 # Measures what a wake-up uses, and writes docs/cost.md from that.

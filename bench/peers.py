@@ -2,16 +2,13 @@
 
 from statistics import median
 
-from bench.support.contenders import DBOS, PEERS_PYTHON, TEMPORAL, APScheduler, Routines, Temporal
+from bench.support.contenders import APScheduler, Routines, installed_peers
 from bench.support.figures import figure
 from bench.support.herd import ROUNDS, herd
 
 
 def run():
-    assert PEERS_PYTHON.exists(), "The peers are not installed. Run `make peers`."
-    peers = [APScheduler, DBOS, *[Temporal] * TEMPORAL.exists()]
-    if Temporal not in peers:
-        print("  Temporal is left out: `make peers` needs micromamba to install it.")
+    peers = installed_peers()
 
     lone = _median_lateness("A lone schedule", peers, 1, rounds=2 * ROUNDS - 1)
     for peer in peers:
