@@ -24,10 +24,6 @@ def one_line(text: str | None, most: int = 400) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def say(text: str = "") -> None:
     print(plain(text), flush=True)
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from infra.cli import display
 from infra.cli.client import Json
 from infra.cli.display import Column
-from infra.cli.text import counted, say
+from infra.cli.text import say
+from shared.rules.english import counted
 
 _NOUNS = {
     "settings": "guild",

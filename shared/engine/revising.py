@@ -10,9 +10,10 @@ from shared.engine.health import examined, tell_of_change, with_plan
 from shared.engine.quiet import stretch_of
 from shared.engine.repair_notices import note_deletion
 from shared.rules.cadence import Cadence, label_of
+from shared.rules.english import listed
 from shared.rules.ids import new_id
 from shared.rules.planning import Position, plan_from, plan_modified
-from shared.rules.timings.base import LEAST_GAP, listed
+from shared.rules.timings.base import LEAST_GAP
 from shared.store.records.hooks import HookState
 from shared.store.records.routines import Definition, Entry, Era, PauseCause, Routine
 

@@ -13,11 +13,11 @@ from shared.operations.batches import finish_batch
 from shared.operations.callers import Caller
 from shared.operations.editing import create
 from shared.operations.schedules import entries_in
+from shared.rules.english import counted
 from shared.rules.errors import Conflict, Invalid, NotFound, TooMany, Unavailable
 from shared.rules.ids import guild_of
 from shared.rules.model import Id, Model
 from shared.rules.runs import Status
-from shared.rules.timings.wording import counted
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Guild
 from shared.store.records.routines import Entry

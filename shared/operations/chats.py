@@ -10,10 +10,10 @@ from shared.operations.access import found, own_guild, require_operator, visible
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create, log_difference
 from shared.operations.listing import newest_first
+from shared.rules.english import listed
 from shared.rules.errors import Forbidden, Invalid
 from shared.rules.ids import guild_of, timed_id
 from shared.rules.model import Id, Model, Name, omitted
-from shared.rules.timings.base import listed
 from shared.store.records.agents import Agent
 from shared.store.records.chats import Chat, ChatKind, ChatPurge
 from shared.views.chats import ChatView, chat_view

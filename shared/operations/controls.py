@@ -23,11 +23,11 @@ from shared.operations.batches import finish_batch, stage_batch
 from shared.operations.callers import Caller
 from shared.operations.editing import change, create
 from shared.operations.vetting import Saving
+from shared.rules.english import counted
 from shared.rules.errors import Conflict, NotFound, Refusal
 from shared.rules.ids import guild_of
 from shared.rules.model import Id, Model
 from shared.rules.options import MOST_ROUTINES_A_GUILD
-from shared.rules.timings.wording import counted
 from shared.store.records.agents import Agent
 from shared.store.records.routines import Entry, Routine
 from shared.views.batches import BatchResult, BatchView, Skip

@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 
 from shared.engine.edits import Edit
 from shared.operations.callers import Caller, Repeatable
+from shared.rules.english import listed
 from shared.rules.errors import Invalid, Refusal, TooMany, Unavailable
 from shared.rules.model import Model, digest
-from shared.rules.timings.base import listed
 from shared.runtime import races
 from shared.store.record import Record
 from shared.store.records.changes import Receipt

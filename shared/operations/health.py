@@ -17,10 +17,10 @@ from shared.operations.callers import Caller
 from shared.operations.editing import change, create
 from shared.rules.cadence import label_of
 from shared.rules.defects import repaired
+from shared.rules.english import counted
 from shared.rules.errors import NotFound
 from shared.rules.model import Id, Model, digest
 from shared.rules.planning import rehearse
-from shared.rules.timings.wording import counted
 from shared.store.records.routines import Entry, Routine
 from shared.views.batches import Skip
 from shared.views.health import GuildHealth, Repair, Repaired, RepairPreview, RepairSide, health_of

@@ -8,6 +8,7 @@ from shared.operations.access import operated_routine, visible_agent
 from shared.operations.callers import Caller
 from shared.operations.editing import change
 from shared.operations.schedules import entries_in
+from shared.rules.english import counted
 from shared.rules.errors import NotFound
 from shared.rules.ids import guild_of
 from shared.rules.model import digest
@@ -15,7 +16,6 @@ from shared.rules.overlaps import LEAST_COINCIDENCES, LEAST_LIKENESS, likeness, 
 from shared.rules.pace import fires_a_day
 from shared.rules.planning import runs_left
 from shared.rules.timetable import timetable
-from shared.rules.timings.wording import counted
 from shared.runtime import Runtime
 from shared.store.records.agents import Agent
 from shared.store.records.controls import Dismissal

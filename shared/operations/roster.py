@@ -14,10 +14,10 @@ from shared.operations.access import lost_agent, visible_guild
 from shared.operations.callers import Caller
 from shared.operations.overlaps import overlaps_among
 from shared.rules.days import Days
+from shared.rules.english import listed
 from shared.rules.errors import Invalid, Unavailable
 from shared.rules.ids import guild_of
 from shared.rules.jobs import source_name
-from shared.rules.timings.base import listed
 from shared.runtime import Runtime
 from shared.store.records.agents import Agent
 from shared.store.records.guilds import Guild

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from shared.rules.defects import defect_of, unreadable_in
+from shared.rules.english import listed
 from shared.rules.errors import Invalid, Never, TooFrequent, Unparseable
 from shared.rules.modifiers import Modifiers, modifiers_in_words, read_active_hours
 from shared.rules.timings.at import At, read_instant, read_wall_time
-from shared.rules.timings.base import DAY, Timing, listed
+from shared.rules.timings.base import DAY, Timing
 from shared.rules.timings.cron import read_cron
 from shared.rules.timings.event import EventTiming
 from shared.rules.timings.every import read_every

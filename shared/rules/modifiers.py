@@ -9,17 +9,12 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field
 
+from shared.rules.english import counted, listed
 from shared.rules.errors import Unparseable
 from shared.rules.model import Model
-from shared.rules.timings.base import DAY, LAST_YEAR, listed
+from shared.rules.timings.base import DAY, LAST_YEAR
 from shared.rules.timings.window import read_clock_time, second_of_day
-from shared.rules.timings.wording import (
-    counted,
-    date_in_words,
-    duration,
-    spans,
-    wall_in_words,
-)
+from shared.rules.timings.wording import date_in_words, duration, spans, wall_in_words
 from shared.rules.zones import local_day, unix_time_on, wall_time, zone, zone_name
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]

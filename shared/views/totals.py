@@ -5,8 +5,8 @@ from datetime import date
 from typing import Any, Self
 
 from shared.rules.budgets import dollars
+from shared.rules.english import counted
 from shared.rules.model import Model
-from shared.rules.timings.wording import counted
 from shared.store.records.tallies import Tally
 
 _SUMMED = [name for name, default in Tally._field_defaults.items() if default == 0]

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from infra.cli.options import AgentOption, GuildOption, JsonOption, YesOption
-from infra.cli.text import counted, tell
+from infra.cli.text import tell
+from shared.rules.english import counted
 from shared.rules.errors import Invalid
 
 app = Typer()

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from infra.cli.options import AgentOption, GuildOption, JsonOption, RoutineArgument, YesOption
-from infra.cli.text import confirm, counted, print_json, say, tell
+from infra.cli.text import confirm, print_json, say, tell
+from shared.rules.english import counted
 from shared.rules.errors import Invalid
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from infra.cli.options import GuildOption, JsonOption
-from infra.cli.text import counted, json_bytes, print_json, tell
+from infra.cli.text import json_bytes, print_json, tell
+from shared.rules.english import counted
 from shared.rules.errors import Invalid, Refusal
 
 app = Typer()

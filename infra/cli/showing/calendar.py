@@ -10,8 +10,9 @@ from rich.text import Text
 from infra.cli import display
 from infra.cli.client import Json
 from infra.cli.display import Cell, Column, state
-from infra.cli.text import counted, say, tell
+from infra.cli.text import say, tell
 from infra.cli.times import clock, in_full
+from shared.rules.english import counted
 
 _MOST_APART = 3
 """A routine with more occurrences on a day than this has them on one line."""

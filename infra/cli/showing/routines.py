@@ -8,8 +8,9 @@ from datetime import tzinfo
 from infra.cli import display
 from infra.cli.client import Json
 from infra.cli.display import Column, dim, state
-from infra.cli.text import counted, one_line, say, tell
+from infra.cli.text import one_line, say, tell
 from infra.cli.times import from_now, in_full, moment
+from shared.rules.english import counted
 
 _SETTINGS = (
     *("delivery", "post", "chat_name", "permissions", "lifecycle", "skill", "playbook"),

@@ -6,9 +6,9 @@ from shared.operations.connections import NewConnection, create_connection
 from shared.operations.guilds import GuildPatch, update_guild
 from shared.operations.lifecycles import NewLifecycle, create_lifecycle
 from shared.rules.channels import channel_id
+from shared.rules.english import listed
 from shared.rules.exports import SavedChannel, SavedConnection, SavedLifecycle, SavedSettings
 from shared.rules.runners import MASK
-from shared.rules.timings.base import listed
 from shared.store.records.agents import Agent
 from shared.store.records.channels import Channel
 from shared.store.records.events import Connection

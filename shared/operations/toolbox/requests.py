@@ -13,8 +13,8 @@ from shared.operations.toolbox.specs import Answer, filled
 from shared.operations.toolbox.wording import headline, in_full, proposed
 from shared.operations.vetting.twins import Twin
 from shared.rules.cadence import Cadence
+from shared.rules.english import listed
 from shared.rules.errors import Invalid, NotFound
-from shared.rules.timings.base import listed
 from shared.store.records.agents import Agent
 from shared.store.records.proposals import Proposal
 from shared.store.records.routines import Entry

@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from shared.operations.toolbox.errands import Errand
 from shared.rules.channels import channels_for
-from shared.rules.timings.base import listed
+from shared.rules.english import listed
 from shared.rules.zones import wall_time, zone
 from shared.store.records.agents import Agent
 from shared.store.records.proposals import Proposal

@@ -4,8 +4,8 @@ from typing import Any
 
 from shared.operations.vetting import Saving
 from shared.rules.channels import channel_id
+from shared.rules.english import listed
 from shared.rules.errors import Invalid
-from shared.rules.timings.base import listed
 from shared.store.records.agents import Agent
 from shared.store.records.channels import Channel
 from shared.store.records.guilds import Guild

@@ -32,7 +32,3 @@ class Timing:
         A random timing names none.
         """
         return iter(())
-
-
-def listed(words: list[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -2,7 +2,7 @@
 
 from calendar import day_name, month_name
 
-from shared.rules.timings.base import listed
+from shared.rules.english import listed
 from shared.rules.timings.cron_fields import CronFields
 from shared.rules.timings.wording import place_in_words, spans, times_in_words
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from shared.rules.english import counted
 from shared.rules.errors import TooFrequent
 from shared.rules.timings.base import DAY, END_OF_TIME, LEAST_SECONDS, Batch, Timing
-from shared.rules.timings.wording import counted, every
+from shared.rules.timings.wording import every
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from calendar import day_name, month_name
 from zoneinfo import ZoneInfo
 
-from shared.rules.timings.base import DAY, HOUR, listed
+from shared.rules.english import counted, listed
+from shared.rules.timings.base import DAY, HOUR
 from shared.rules.timings.rrule_days import Recurrence
 from shared.rules.timings.rrule_parts import WITHIN_A_DAY, DayFilter
 from shared.rules.timings.wording import (
-    counted,
     date_in_words,
     every,
     place_in_words,

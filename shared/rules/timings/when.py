@@ -10,10 +10,11 @@ from difflib import get_close_matches
 from itertools import product
 from typing import Any
 
+from shared.rules.english import listed
 from shared.rules.errors import Invalid, TooFrequent, Unparseable
 from shared.rules.modifiers import WEEKDAYS, ActiveHours
 from shared.rules.timings import rrule_parts
-from shared.rules.timings.base import DAY, HOUR, LAST_YEAR, LEAST_SECONDS, MINUTE, listed
+from shared.rules.timings.base import DAY, HOUR, LAST_YEAR, LEAST_SECONDS, MINUTE
 from shared.rules.timings.rrule import read_rule
 from shared.rules.timings.when_clock import seconds_of, times_of_day
 from shared.rules.timings.when_said import Said, Unclear
@@ -248,6 +249,8 @@ def _on_the_calendar(said: Said) -> Fields:
         "month": monthly and not on_weekdays,
         "year": monthly and said.months and not on_weekdays,
     }
+    if said.period == ("month", 1) and len(said.months or ()) == 1:
+        raise Unclear("One month comes once a year. Say yearly, or leave out the month.")
     if not complete[unit] or (said.dates and said.places):
         raise Unclear("It is not clear which days are meant.", *_with_days(said))
     return at_times(times_of_day(said), said, unit, count)

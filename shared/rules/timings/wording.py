@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from itertools import groupby, pairwise
 
-from shared.rules.timings.base import DAY, HOUR, MINUTE, listed
+from shared.rules.english import counted, listed
+from shared.rules.timings.base import DAY, HOUR, MINUTE
 
 _PLACES = ("first", "second", "third", "fourth", "fifth")
 _UNITS = (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", 1))
@@ -20,10 +21,6 @@ def date_in_words(day: date) -> str:
 
 def wall_in_words(wall: datetime) -> str:
     return f"{date_in_words(wall)} at {f'{wall:%H:%M:%S}'.removesuffix(':00')}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def duration(seconds: int) -> str:
