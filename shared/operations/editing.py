@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from shared.engine.edits import Edit
 from shared.operations.callers import Caller, Repeatable
 from shared.rules.english import listed
-from shared.rules.errors import Invalid, Refusal, TooMany, Unavailable
+from shared.rules.errors import Conflict, Invalid
 from shared.rules.model import Model, digest
 from shared.runtime import races
 from shared.store.record import Record
@@ -53,9 +53,7 @@ def create(
         try:
             made = change(caller, guild_id, lambda edit: once.answer(edit, reply, work))
             break
-        except (Unavailable, TooMany):
-            raise
-        except Refusal:
+        except (Invalid, Conflict):
             if once.bar_earlier_tries():
                 raise
     return made
@@ -84,7 +82,8 @@ class _Once:
     def bar_earlier_tries(self) -> bool:
         """Make a refusal final: the write of a try that was answered 503 may still be on its way.
 
-        False means that it has just landed, so there is a reply to give after all.
+        False means that it has just landed, so there is a reply to give after all. A deletion or
+        a change of rights needs none of this, since the ledger fails that write.
         """
         receipt, tx = self._receipt(self._rt.clock.now()), Transaction()
         if receipt.sealed_reply:

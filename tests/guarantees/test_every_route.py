@@ -60,13 +60,14 @@ class Scene:
         self._made = {pk: dict(items) for pk, items in self.table.partitions.items()}
         self._items = set(self.table)
 
-    def send(self, role, route, ids, place=None, instead=None):
+    def send(self, role, route, ids, place=None, instead=None, **more):
         """The reply, and the keys of the items that it changed."""
         parts = {"path": ids | route.path_words, "query": {}, "body": body_for(route, ids)}
         if place:
             parts[place[0]][place[1]] = id_for(place[1], instead)
         path = route.path.format(**parts["path"])
-        reply = self.callers[role].request(route.method, path, parts["body"], params=parts["query"])
+        more["params"] = parts["query"]
+        reply = self.callers[role].request(route.method, path, parts["body"], **more)
         changed = {item.key for item in self._items.symmetric_difference(self.table)}
         if changed:
             self.table.partitions = defaultdict(dict, {k: dict(v) for k, v in self._made.items()})
@@ -173,3 +174,12 @@ def test_another_guilds_id_among_ones_own_looks_like_none(scene, role):
                 wrong.append(f"{route} {place}: {real.text[:200]} / {unreal.text[:200]} {touched}")
 
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("ending", ["", "x" * 3000], ids=["unknown", "too long for a key"])
+def test_a_keyed_request_about_nothing_stores_nothing(scene, ending):
+    ids = {name: missing + ending for name, missing in scene.missing.items()}
+    for route in ROUTES:
+        if route.among("POST .*_id}"):
+            _, changed = scene.send("admin", route, ids, headers={"Idempotency-Key": "k"})
+            assert not changed, route
