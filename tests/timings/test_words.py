@@ -208,7 +208,6 @@ def test_tomorrow_is_the_zones_own():
         "fridays at 2 at night",
         "4 times a day",
         "monthly at 9",
-        "monthly March 3 at 9",
         "tomorrow at 9 daily",
         "every 15 minutes at 9",
         "weekdays at 9 except holidays",

@@ -249,8 +249,6 @@ def _on_the_calendar(said: Said) -> Fields:
         "month": monthly and not on_weekdays,
         "year": monthly and said.months and not on_weekdays,
     }
-    if said.period == ("month", 1) and len(said.months or ()) == 1:
-        raise Unclear("One month comes once a year. Say yearly, or leave out the month.")
     if not complete[unit] or (said.dates and said.places):
         raise Unclear("It is not clear which days are meant.", *_with_days(said))
     return at_times(times_of_day(said), said, unit, count)
