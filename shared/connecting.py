@@ -18,8 +18,8 @@ from yarl import URL
 
 from shared.rules.addresses import Reach, may_connect
 
-SPARE_SECONDS = 1.5
-"""Servers give a new connection 2 s or more to speak, so none closes it just as we do."""
+SPARE_SECONDS = 0.9
+"""Strict servers give a new connection 1 s to speak, and must not close it just as we do."""
 _MOST_WIRE_BYTES = 8 * 1024 * 1024
 _PROBE_SECONDS = 60
 _may_connect = lru_cache(1024)(may_connect)
@@ -64,8 +64,6 @@ class Connector(aiohttp.TCPConnector):
         # The oldest first, since that is the one that a server with one thread is listening to.
         if spares := self._spares.get(req.connection_key):
             stale_at, opening = spares.popleft()
-            if not opening.done():
-                return await opening
             if asyncio.get_running_loop().time() < stale_at and _open_and_silent(opening):
                 return opening.result()
             _discard(opening)
@@ -84,7 +82,8 @@ class Connector(aiohttp.TCPConnector):
 
 
 def _open_and_silent(opening: _Opening) -> bool:
-    if opening.exception():
+    # One that is still opening met a full backlog, perhaps. All such would try again at once.
+    if not opening.done() or opening.exception():
         return False
     protocol, transport = opening.result().protocol, opening.result().transport
     if protocol is None or not transport or transport.is_closing() or protocol.should_close:

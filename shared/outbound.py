@@ -80,7 +80,7 @@ class Outbound:
         await self._session.close()
 
     def connect_ahead(self, urls: Iterable[str]) -> None:
-        """For calls that will be made within a second. What fails here is left for them to find."""
+        """For calls that will be made in a moment. What fails here is left for them to find."""
         self._connector.open_spares(filter(None, map(self._callable, urls)), self._session.timeout)
 
     async def post(

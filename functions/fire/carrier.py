@@ -40,9 +40,11 @@ _WRITE_PAUSES = (0.5, 1, 2, 4, 4, 4, 4, 4, 4)
 _THREADS = 16
 _PATIENCE = LEASE / 3
 """How long, from its first call, an invocation's writes give way to the rest of a herd."""
+_LONGEST_HERD = timedelta(seconds=45)
+"""For so long, other slices may need a throttled table to start their runs."""
 _IDLE_SECONDS = 0.001
-_CONNECT_LEAD = timedelta(milliseconds=600)
-_SLICES_CONNECTED = 8
+_CONNECT_LEAD = timedelta(milliseconds=350)
+_SLICES_CONNECTED = 5
 """Later slices of a herd wait their turn for longer than a connection may stand idle."""
 
 
@@ -71,7 +73,7 @@ class Carrier:
         self._give_way_until: datetime | None = None
         self._claimed = asyncio.Event()
         self._turns = Turns()
-        self._in_a_herd = False
+        self._herd_until: datetime | None = None
         self._invocation = Invocation(rt, outbound, deadline - _TIME_TO_FINISH, self._write)
 
     async def start_claimed(self, run_ids: Sequence[str]) -> None:
@@ -96,7 +98,7 @@ class Carrier:
     async def _claim(self, slots: Sequence[Due], place: int) -> None:
         rt, moment = self._rt, instant_of(max(slots))
         if len(slots) > MOST_CLAIMED_HERE:
-            self._turns, self._in_a_herd = rt.turns, True
+            self._turns, self._herd_until = rt.turns, moment + _LONGEST_HERD
 
         def prepare() -> Claiming:
             with self._turns.take(Stage.PREPARE, place):
@@ -185,7 +187,7 @@ class Carrier:
             return min(until - self._rt.clock.now(), _PATIENCE).total_seconds()
 
         def write_in_turn() -> list[bool]:
-            giving_way.set(self._in_a_herd)
+            giving_way.set(bool(self._herd_until and self._rt.clock.now() < self._herd_until))
             with self._turns.take(Stage.RECORD, patience=patience()):
                 return write()
 

@@ -34,7 +34,7 @@ _SHARD_SLACK = 1000
 _TRIES = 24
 _LONGEST_PAUSE = 0.25
 """A batch waits for its slowest write, so longer pauses would leave the table idle."""
-_GIVING_WAY_SECONDS = (2, 4)
+GIVING_WAY_SECONDS = (2, 4)
 _THROTTLED = {"ThrottlingError", "ProvisionedThroughputExceeded"}
 """Reasons for which a transaction is cancelled."""
 
@@ -85,7 +85,7 @@ class DynamoTable:
             check_limits(actions)
         made = _at_once(partial(self._commit, insist=not giving_way.get()), commits)
         if None in made:
-            time.sleep(random.uniform(*_GIVING_WAY_SECONDS))
+            time.sleep(random.uniform(*GIVING_WAY_SECONDS))
         return list(map(bool, made))
 
     def _get_batch(self, keys: list[Attributes]) -> list[Item]:

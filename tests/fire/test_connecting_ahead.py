@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from contextlib import suppress
+from unittest.mock import patch
 
 import pytest
 
@@ -102,6 +103,16 @@ def test_a_connection_that_nobody_uses_is_soon_closed_with_nothing_sent(listener
         return await asyncio.to_thread(idle.recv, 1), await answered(outbound, listener)
 
     assert with_outbound(story) == (b"", "Done.")
+
+
+def test_a_connection_that_is_still_opening_is_not_waited_for(listener):
+    async def story(outbound):
+        with patch("aiohappyeyeballs.start_connection", lambda **_: asyncio.Event().wait()):
+            outbound.connect_ahead([listener.url])
+            await asyncio.sleep(0)
+        return await answered(outbound, listener)
+
+    assert with_outbound(story) == "Done."
 
 
 def test_an_agent_that_comes_up_just_in_time_is_called(listener):

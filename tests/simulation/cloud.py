@@ -15,7 +15,9 @@ from shared.clock import Clock
 from shared.rules.errors import Unavailable
 from shared.runtime import Runtime
 from shared.settings import Settings
+from shared.store.dynamo import GIVING_WAY_SECONDS
 from shared.store.store import Store
+from shared.store.table import giving_way
 from shared.vault import Vault
 from tests.simulation.scheduler import Process
 from tests.simulation.weather import END
@@ -27,6 +29,7 @@ from tests.support.world import URL
 LATEST_LANDING = 2
 """How long after its failure was reported a write may still be made."""
 _REFUSALS_TO_BEAR = 4
+_GAVE_WAY = object()
 
 
 def instant(seconds):
@@ -168,7 +171,9 @@ class FaultyTable:
         self._travel()
         if None in results:
             raise Unavailable("The table did not answer.")
-        return results
+        if _GAVE_WAY in results:
+            self._scheduler.sleep(self._rng.uniform(*GIVING_WAY_SECONDS))
+        return [result is True for result in results]
 
     def ambush(self, keys, patience):
         """Wait until the ticker or fire is about to write one of these. That write is then slow."""
@@ -191,7 +196,10 @@ class FaultyTable:
         if self._brings("crash before a write"):
             self._scheduler.crash()
         if self._refuses():
-            return None
+            if not giving_way.get() or len(actions) == 1:
+                return None
+            self._sim.tally["gave way"] += 1
+            return _GAVE_WAY
         process = self._scheduler.process
         if self._brings("write after a failure"):
             process.hindered = True
