@@ -144,6 +144,18 @@ def test_a_slot_that_was_waiting_says_what_ended_its_wait(world, api, echo, read
     assert read.story() == [f"01T09:00 did_not_run {reason}"]
 
 
+def test_a_waiting_slot_that_an_edit_passes_over_is_still_shown(world, api, echo, read):
+    routine = api.routine(echo, cron="0,10 9 * * *")
+    world.run_until(utc("2027-03-01T08:59"))
+    hold(api, echo, 20)
+    world.run_until(utc("2027-03-01T09:15"))
+    hours = {"start": "09:05", "end": "17:00"}
+    api.patch(path_of(routine), {"active_hours": hours})
+    world.run_until(utc("2027-03-01T12:00"))
+
+    assert read.story() == ["01T09:00 did_not_run changed", "01T09:10 ran"]
+
+
 def test_a_slot_over_budget_says_so(world, api, echo, read):
     api.routine(echo, cron="0 9,10 * * *", budget={"runs": 1})
     world.run_until(utc("2027-03-01T11:00"))

@@ -155,7 +155,7 @@ def _joined(stretches: list[Stretch]) -> list[Stretch]:
         first, table = _first_planned(before, stretch), stretch.timetable
         modified = stretch.definition.cadence != before.definition.cadence
         if first and first < stretch.since and modified:
-            taken = min(first, before.plan.next_run_at or first)
+            taken = table.unshifted(first)
             joined = [replace(each, plan_until=min(taken, each.plan_until)) for each in joined]
             stretch = replace(stretch, plan_from=first)
         elif first and stretch.definition.cadence.jitter_seconds:
