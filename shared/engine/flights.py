@@ -20,6 +20,13 @@ def runs_in_flight(rt: Runtime, guild_id: str, agent_id: str | None = None) -> l
     return [run for _, run in sorted(runs.items()) if not run.status.finished]
 
 
+def has_runs_elsewhere(rt: Runtime, guild_id: str, agent_id: str) -> bool:
+    """Whether a routine that moved to this agent left a run behind, which its halt cannot stop."""
+    others = {run.schedule_id for run in runs_in_flight(rt, guild_id) if run.agent_id != agent_id}
+    routines = rt.store.get_many(Routine, guild_id, filter(None, others))
+    return any(each.agent_id == agent_id and not each.paused for each in routines.values())
+
+
 def cancel_strays(rt: Runtime, guild_id: str, agent_id: str | None) -> None:
     """While a halt stands, cancel the unstarted runs that no pause will stop once it is lifted.
 

@@ -6,7 +6,7 @@ from pydantic import Field, StrictBool
 
 from shared.engine.batching import Revision, plan_batch
 from shared.engine.edits import Edit
-from shared.engine.flights import runs_in_flight
+from shared.engine.flights import has_runs_elsewhere, runs_in_flight
 from shared.engine.revising import with_pause
 from shared.operations.access import operated_agent, operated_guild, visible_guild
 from shared.operations.batches import finish_batch
@@ -91,6 +91,8 @@ def trip_breaker(caller: Caller, guild_id: str, given: Breaker) -> BatchView:
     try:
         return BatchView.showing(finish_batch(caller.rt, staged.id))
     except (Unavailable, TooMany):
+        if given.agent_id and has_runs_elsewhere(caller.rt, guild_id, given.agent_id):
+            raise
         logger.exception("batch_left_unfinished", batch_id=staged.id)
         return staged
 

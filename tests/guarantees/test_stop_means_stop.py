@@ -4,8 +4,10 @@ from datetime import timedelta
 
 import pytest
 
+from shared.rules.errors import Unavailable
 from tests.support.api import path_of
 from tests.support.clock import NINE, iso
+from tests.support.crashes import failing
 from tests.support.endpoint import Answer
 from tests.support.engines import both_engines
 from tests.support.staging import claim, invoke_for, outcomes, prepare, report
@@ -124,3 +126,19 @@ def test_a_hold_that_races_the_switch_strands_nothing(world, api, guild, agent):
     assert not world.rt.commit(held.tx)
     world.run_for(seconds=1)
     assert outcomes(api, guild) == [("succeeded", None)]
+
+
+def test_an_unfinished_breaker_does_not_vouch_for_a_run_on_another_agent(world, api, guild, agent):
+    digest, other = api.routine(agent), api.agent(guild, name="Other")
+    world.clock.set(NINE)
+    claim(world, digest)
+    api.post(f"{path_of(digest)}/reassign", {"agent_id": other["id"]})
+    path, body = f"/api/guilds/{guild['id']}/breaker", {"agent_id": other["id"]}
+    once = {"Idempotency-Key": "k"}
+
+    with failing(world.table, after=1, error=Unavailable):
+        api.refused(503, "POST", path, body, headers=once)
+    api.post(path, body, headers=once)
+    world.run_for(minutes=2)
+
+    assert outcomes(api, guild) == [("cancelled", "paused")]
