@@ -50,7 +50,7 @@ class SqliteTable:
             self._writer = self._connect()
             self._writer.execute("PRAGMA journal_mode = WAL")
             self._writer.execute("PRAGMA synchronous = FULL")
-            # Pages. A herd of 1,000 writes 3,000, and should seldom wait while they are copied.
+            # Pages. A herd writes thousands, and should seldom wait while they are copied.
             self._writer.execute("PRAGMA wal_autocheckpoint = 8000")
             self._writer.executescript(_SCHEMA)
 
