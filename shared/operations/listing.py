@@ -38,19 +38,12 @@ def newest_first(
 
 def newest_matching(
     store: Store, kind: type[R], guild_id: str, wanted: Model, cursor: str | None, limit: int
-) -> tuple[list[R], str | None]:
-    """Those that equal `wanted` in each field that it gives, and the cursor to go on from.
-
-    With a filter, a page may be short and yet not the last.
-    """
+) -> tuple[Sequence[R], str | None]:
+    """Those that equal `wanted` in each field that it gives."""
     filters = {name: value for name, value in wanted if value}
-    most = _MOST_EXAMINED if filters else limit
-    examined = store.query(kind, guild_id, before=cursor, descending=True, limit=most + 1)
-    matching = [
-        record
-        for record in examined[:most]
-        if all(getattr(record, name) == value for name, value in filters.items())
-    ]
-    if len(matching) > limit:
-        return matching[:limit], matching[limit - 1].id
-    return matching, examined[most - 1].id if len(examined) > most else None
+
+    def matches(record: R) -> bool:
+        return all(getattr(record, name) == value for name, value in filters.items())
+
+    among = _MOST_EXAMINED if filters else None
+    return newest_first(store, kind, guild_id, cursor, limit, where=matches, among=among)
