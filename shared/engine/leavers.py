@@ -2,6 +2,7 @@
 
 from shared.engine.edits import Edit
 from shared.engine.notices import quoted, raise_attention, withdraw_attention
+from shared.rules.english import counted
 from shared.store.records.guilds import Guild, Person
 from shared.store.records.notices import News
 from shared.store.records.routines import Definition, Entry, Routine
@@ -22,7 +23,7 @@ def routines_made_by(store: Store, guild_id: str, person_ids: set[str]) -> list[
 
 def tell_of_leaver(edit: Edit, guild: Guild, person: Person) -> None:
     if count := len(routines_made_by(edit.rt.store, guild.id, {person.id})):
-        routines = f"{count} routine{'s' * (count > 1)}"
+        routines = counted(count, "routine")
         news = News(
             topic="other",
             title=f"{quoted(person.name)} has left, and {routines} of theirs stayed",

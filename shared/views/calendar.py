@@ -5,11 +5,10 @@ from typing import Literal
 
 from shared.rules.model import Model
 from shared.rules.runs import Status
+from shared.rules.waiting import told_as
 from shared.views.agents import AgentName
 
 Outcome = Literal["ran", "running", "failed", "did_not_run", "paused", "unknown", "upcoming"]
-_WAITING = (Status.QUEUED, Status.WAITING_FOR_APPROVAL)
-"""Runs in these states have the outcome `running`, but people are told that they wait."""
 
 
 class Occurrence(Model):
@@ -34,9 +33,7 @@ class Occurrence(Model):
 
     @property
     def told_as(self) -> str:
-        """Its outcome, or its run's status while that waits."""
-        waits = self.outcome == "running" and self.run_status in _WAITING
-        return str(self.run_status) if waits else self.outcome
+        return told_as(self.outcome, self.run_status)
 
 
 class CalendarDay(Model):

@@ -13,6 +13,7 @@ from infra.cli.display import Cell, Column, state
 from infra.cli.text import say, tell
 from infra.cli.times import clock, in_full
 from shared.rules.english import counted
+from shared.rules.waiting import told_as
 
 _MOST_APART = 3
 """A routine with more occurrences on a day than this has them on one line."""
@@ -62,21 +63,14 @@ def _lines(day: list[Json], routines: dict[str, Json], zone: tzinfo) -> Iterator
     for group in groups.values():
         first, last, routine = group[0], group[-1], routines[group[0]["schedule_id"]]
         until = last["until"] or (last["at"] if len(group) > 1 else None)
-        outcomes = Counter(map(_told_as, group))
+        told = [told_as(each["outcome"], each["run_status"]) for each in group]
         yield [
             clock(first["at"], zone) + (f"-{clock(until, zone)}" if until else ""),
             routine["title"],
             routine["agent"]["name"] if routine["agent"] else routine["source"],
-            _tally(outcomes) if len(group) > 1 else state(_told_as(first)),
+            _tally(Counter(told)) if len(group) > 1 else state(told[0]),
             ", ".join(dict.fromkeys(each["reason"] for each in group if each["reason"])),
         ]
-
-
-def _told_as(occurrence: Json) -> str:
-    """A run that waits has the outcome `running`, which would mislead a person."""
-    outcome, status = occurrence["outcome"], occurrence["run_status"]
-    waits = outcome == "running" and status in ("queued", "waiting_for_approval")
-    return str(status if waits else outcome)
 
 
 def _tally(outcomes: Counter[str]) -> Text:
